@@ -14,18 +14,18 @@ quick:
 # For example: make bench BENCH='-only history -history ../some-clone'
 bench: build
 	scripts/fetch-testbed.sh codex
-	go run ./pkg/internal/bench $(BENCH)
+	go run ./pkg/internal/testing/bench $(BENCH)
 
 testbed:
 	scripts/fetch-testbed.sh
 
 # Rewrites the schemas, action.yml's inputs, the reference table and the golden files.
 generate: testbed
-	go test ./pkg/internal/e2e -run 'TestGeneratedFiles|TestScripts/prompt' -update
+	go test ./pkg/internal/testing/e2e -run 'TestGeneratedFiles|TestScripts/prompt' -update
 
 demo: build
 	scripts/fetch-testbed.sh codex
-	go run ./pkg/internal/demo bin/review
+	go run ./pkg/internal/testing/demo bin/review
 
 # .ci/run installs the linters.
 lint: export PATH := $(or $(REVIEW_TESTBED),$(HOME)/.cache/codex-review-dev)/tools/bin:$(PATH)

@@ -23,7 +23,7 @@ for program in review reviewd; do
   for platform in "$@"; do
     # Without VCS data, the release commit builds the bytes whose checksums it holds.
     GOOS=${platform%/*} GOARCH=${platform#*/} go build -trimpath -buildvcs=false \
-      -ldflags "-s -w -X github.com/org/review/pkg/internal/version.stamp=$version" \
+      -ldflags "-s -w -X github.com/org/review/pkg/internal/base/version.stamp=$version" \
       -o "dist/out/$program-${platform/\//-}" "./cmd/$program"
   done
 done

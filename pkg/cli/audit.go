@@ -8,13 +8,13 @@ import (
 	"os"
 	"strings"
 
-	"github.com/org/review/pkg/internal/audit"
+	"github.com/org/review/pkg/internal/base/text"
+	"github.com/org/review/pkg/internal/base/workspace"
+	"github.com/org/review/pkg/internal/change/git"
+	"github.com/org/review/pkg/internal/cli/audit"
 	"github.com/org/review/pkg/internal/config"
-	"github.com/org/review/pkg/internal/git"
 	"github.com/org/review/pkg/internal/github"
-	"github.com/org/review/pkg/internal/host"
-	"github.com/org/review/pkg/internal/text"
-	"github.com/org/review/pkg/internal/workspace"
+	"github.com/org/review/pkg/internal/github/host"
 )
 
 type auditCommand struct {

@@ -16,13 +16,13 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/org/review/pkg/internal/backtest"
-	"github.com/org/review/pkg/internal/backtest/defects"
-	"github.com/org/review/pkg/internal/backtest/show"
+	"github.com/org/review/pkg/internal/base/fault"
+	"github.com/org/review/pkg/internal/base/text"
+	"github.com/org/review/pkg/internal/cli/backtest"
+	"github.com/org/review/pkg/internal/cli/backtest/defects"
+	"github.com/org/review/pkg/internal/cli/backtest/show"
 	"github.com/org/review/pkg/internal/config"
-	"github.com/org/review/pkg/internal/fault"
-	"github.com/org/review/pkg/internal/host"
-	"github.com/org/review/pkg/internal/text"
+	"github.com/org/review/pkg/internal/github/host"
 )
 
 const defaultSample = 20

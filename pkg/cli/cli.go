@@ -14,11 +14,11 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/org/review/pkg/internal/base/fault"
 	"github.com/org/review/pkg/internal/config"
-	"github.com/org/review/pkg/internal/fault"
-	"github.com/org/review/pkg/internal/gate"
-	"github.com/org/review/pkg/internal/passes"
 	"github.com/org/review/pkg/internal/render"
+	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/reviewer/passes"
 )
 
 const description = `An AI review gate for pull requests.

@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/org/review/pkg/internal/base/text"
+	"github.com/org/review/pkg/internal/cli/doctor"
 	"github.com/org/review/pkg/internal/config"
-	"github.com/org/review/pkg/internal/doctor"
-	"github.com/org/review/pkg/internal/host"
+	"github.com/org/review/pkg/internal/github/host"
 	"github.com/org/review/pkg/internal/render"
-	"github.com/org/review/pkg/internal/text"
 )
 
 type doctorCommand struct {

@@ -9,15 +9,15 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/org/review/pkg/internal/actions"
+	"github.com/org/review/pkg/internal/base/fault"
+	"github.com/org/review/pkg/internal/base/version"
+	"github.com/org/review/pkg/internal/base/workspace"
 	"github.com/org/review/pkg/internal/config"
-	"github.com/org/review/pkg/internal/fault"
-	"github.com/org/review/pkg/internal/gate"
-	"github.com/org/review/pkg/internal/pipeline"
+	"github.com/org/review/pkg/internal/github/actions"
 	"github.com/org/review/pkg/internal/render"
-	"github.com/org/review/pkg/internal/report"
-	"github.com/org/review/pkg/internal/version"
-	"github.com/org/review/pkg/internal/workspace"
+	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review/handoff"
+	"github.com/org/review/pkg/internal/review/pipeline"
 )
 
 type localCommand struct {
@@ -87,7 +87,7 @@ func (c console) present(result pipeline.Result, format config.Word, outputDir s
 		c.complain(failure)
 	}
 	if outputDir != "" {
-		if err := result.Report().Write(filepath.Join(outputDir, report.FileName)); err != nil {
+		if err := result.Report().Write(filepath.Join(outputDir, handoff.FileName)); err != nil {
 			return err
 		}
 	}

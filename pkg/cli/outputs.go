@@ -11,14 +11,14 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/org/review/pkg/internal/actions"
-	"github.com/org/review/pkg/internal/gate"
-	"github.com/org/review/pkg/internal/pipeline"
+	"github.com/org/review/pkg/internal/base/scrub"
+	"github.com/org/review/pkg/internal/base/text"
+	"github.com/org/review/pkg/internal/base/workspace"
+	"github.com/org/review/pkg/internal/github/actions"
 	"github.com/org/review/pkg/internal/render"
-	"github.com/org/review/pkg/internal/report"
-	"github.com/org/review/pkg/internal/scrub"
-	"github.com/org/review/pkg/internal/text"
-	"github.com/org/review/pkg/internal/workspace"
+	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review/handoff"
+	"github.com/org/review/pkg/internal/review/pipeline"
 )
 
 const (
@@ -58,7 +58,7 @@ func (j job) keep(result pipeline.Result) (path string, err error) {
 	case result.Handoff != "":
 		path = result.Handoff
 	case dir != "" && workspace.CheckOutputDir(dir) == nil:
-		path = filepath.Join(dir, report.FileName)
+		path = filepath.Join(dir, handoff.FileName)
 	default:
 		path = filepath.Join(cmp.Or(j.Env("RUNNER_TEMP"), os.TempDir()), "review-report-"+rand.Text()[:12]+".json")
 	}

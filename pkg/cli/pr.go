@@ -9,8 +9,8 @@ import (
 
 	"github.com/org/review/pkg/internal/config"
 	"github.com/org/review/pkg/internal/github"
-	"github.com/org/review/pkg/internal/host"
-	"github.com/org/review/pkg/internal/pipeline"
+	"github.com/org/review/pkg/internal/github/host"
+	"github.com/org/review/pkg/internal/review/pipeline"
 )
 
 type prCommand struct {

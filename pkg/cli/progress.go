@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/org/review/pkg/internal/text"
+	"github.com/org/review/pkg/internal/base/text"
 )
 
 const (

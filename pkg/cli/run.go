@@ -7,13 +7,13 @@ import (
 	"strings"
 	"time"
 
-	"github.com/org/review/pkg/internal/actions"
-	"github.com/org/review/pkg/internal/command"
+	"github.com/org/review/pkg/internal/base/fault"
 	"github.com/org/review/pkg/internal/config"
-	"github.com/org/review/pkg/internal/fault"
 	"github.com/org/review/pkg/internal/github"
-	"github.com/org/review/pkg/internal/passes"
-	"github.com/org/review/pkg/internal/pipeline"
+	"github.com/org/review/pkg/internal/github/actions"
+	"github.com/org/review/pkg/internal/review/command"
+	"github.com/org/review/pkg/internal/review/pipeline"
+	"github.com/org/review/pkg/internal/reviewer/passes"
 )
 
 // minSigningKey is the length below which a key could be guessed from a signature.

@@ -8,12 +8,12 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/org/review/pkg/internal/completion"
-	"github.com/org/review/pkg/internal/fault"
-	"github.com/org/review/pkg/internal/git"
-	"github.com/org/review/pkg/internal/host"
-	"github.com/org/review/pkg/internal/setup"
-	"github.com/org/review/pkg/internal/text"
+	"github.com/org/review/pkg/internal/base/fault"
+	"github.com/org/review/pkg/internal/base/text"
+	"github.com/org/review/pkg/internal/change/git"
+	"github.com/org/review/pkg/internal/cli/completion"
+	"github.com/org/review/pkg/internal/cli/setup"
+	"github.com/org/review/pkg/internal/github/host"
 )
 
 type initCommand struct {

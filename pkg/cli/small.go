@@ -7,13 +7,13 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/org/review/pkg/internal/diff"
-	"github.com/org/review/pkg/internal/git"
-	"github.com/org/review/pkg/internal/pipeline"
-	"github.com/org/review/pkg/internal/schema"
-	"github.com/org/review/pkg/internal/text"
-	"github.com/org/review/pkg/internal/version"
-	"github.com/org/review/pkg/internal/workspace"
+	"github.com/org/review/pkg/internal/base/text"
+	"github.com/org/review/pkg/internal/base/version"
+	"github.com/org/review/pkg/internal/base/workspace"
+	"github.com/org/review/pkg/internal/change/diff"
+	"github.com/org/review/pkg/internal/change/git"
+	"github.com/org/review/pkg/internal/review/pipeline"
+	"github.com/org/review/pkg/internal/reviewer/schema"
 )
 
 type versionCommand struct{}

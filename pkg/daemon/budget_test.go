@@ -6,10 +6,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/org/review/pkg/internal/gate"
-	"github.com/org/review/pkg/internal/githubtest"
-	"github.com/org/review/pkg/internal/governor"
-	"github.com/org/review/pkg/internal/modeltest"
+	"github.com/org/review/pkg/internal/daemon/governor"
+	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/testing/githubtest"
+	"github.com/org/review/pkg/internal/testing/modeltest"
 )
 
 func TestLadder(t *testing.T) {

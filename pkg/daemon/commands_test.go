@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/org/review/pkg/internal/fault"
+	"github.com/org/review/pkg/internal/base/fault"
 )
 
 // inHome runs a command whose only surroundings are a home directory.
@@ -87,9 +87,9 @@ func TestOnlyTheDaemonLinksSQLite(t *testing.T) {
 
 // Without these packages, the daemon has no way to an engine but the governor.
 func TestOnlyTheGovernorReachesAnEngine(t *testing.T) {
-	for _, imported := range goList(`{{join .Imports " "}}`, ".", "../internal/serve", "../internal/poll", "../internal/settings") {
+	for _, imported := range goList(`{{join .Imports " "}}`, ".", "../internal/daemon/serve", "../internal/daemon/poll", "../internal/daemon/config") {
 		_, name, _ := strings.Cut(imported, "/pkg/internal/")
-		if top, _, _ := strings.Cut(name, "/"); slices.Contains([]string{"pipeline", "passes", "reviewer", "engine", "proxy", "meter"}, top) {
+		if top, _, _ := strings.Cut(name, "/"); top == "reviewer" || top == "engine" || name == "review/pipeline" {
 			t.Errorf("the daemon imports %s", imported)
 		}
 	}

@@ -8,9 +8,9 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/org/review/pkg/internal/fault"
-	"github.com/org/review/pkg/internal/settings"
-	"github.com/org/review/pkg/internal/text"
+	"github.com/org/review/pkg/internal/base/fault"
+	"github.com/org/review/pkg/internal/base/text"
+	"github.com/org/review/pkg/internal/daemon/config"
 )
 
 type generateCommand struct {
@@ -19,13 +19,13 @@ type generateCommand struct {
 
 func (cmd generateCommand) Run(c console) error {
 	if cmd.Print {
-		_, err := c.out.Write([]byte(settings.Template))
+		_, err := c.out.Write([]byte(config.Template))
 		return err
 	}
 	if _, err := os.Lstat(c.path); !errors.Is(err, fs.ErrNotExist) {
 		return fault.Usagef("%s is there already", c.path).Hintf("edit it; `reviewd config generate --print` shows a new one")
 	}
-	if err := writeFile(c.path, settings.Template); err != nil {
+	if err := writeFile(c.path, config.Template); err != nil {
 		return err
 	}
 	c.say("Wrote %s.\nFill in name, repositories, allow and budget, and put the token in %s.\n"+

@@ -17,13 +17,13 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/org/review/pkg/internal/fault"
-	"github.com/org/review/pkg/internal/gate"
-	"github.com/org/review/pkg/internal/journal"
+	"github.com/org/review/pkg/internal/base/fault"
+	"github.com/org/review/pkg/internal/base/version"
+	"github.com/org/review/pkg/internal/daemon/config"
+	"github.com/org/review/pkg/internal/daemon/log"
+	"github.com/org/review/pkg/internal/daemon/serve"
 	"github.com/org/review/pkg/internal/render"
-	"github.com/org/review/pkg/internal/serve"
-	"github.com/org/review/pkg/internal/settings"
-	"github.com/org/review/pkg/internal/version"
+	"github.com/org/review/pkg/internal/review/gate"
 )
 
 const description = `An AI reviewer for pull requests, as a daemon that polls GitHub within a budget.
@@ -71,7 +71,7 @@ func Main(args []string) int {
 		return 0
 	}
 	priority := ""
-	if journal.Connected(os.Stderr, os.Getenv) {
+	if log.Connected(os.Stderr, os.Getenv) {
 		priority = "<3>"
 	}
 	fmt.Fprintln(os.Stderr, priority+"reviewd: "+strings.Join(render.Fault(fault.From(err)), "\n"+priority))
@@ -102,7 +102,7 @@ func (c console) configHome() string {
 	return cmp.Or(c.env("XDG_CONFIG_HOME"), filepath.Join(c.env("HOME"), ".config"))
 }
 
-func (c console) settings() (*settings.Settings, error) { return settings.Load(c.path, c.env) }
+func (c console) settings() (*config.Settings, error) { return config.Load(c.path, c.env) }
 
 func (c console) say(format string, args ...any) { fmt.Fprintf(c.out, format+"\n", args...) }
 
@@ -122,8 +122,8 @@ func (runCommand) Run(ctx context.Context, c console) error {
 	if err != nil {
 		return err
 	}
-	log := journal.New(os.Stderr, s.Log.Format == "json", journal.Connected(os.Stderr, c.env))
-	return serve.Run(ctx, serve.Options{Path: c.path, Settings: s, Env: c.env, Log: log, Reload: reload})
+	logger := log.New(os.Stderr, s.Log.Format == "json", log.Connected(os.Stderr, c.env))
+	return serve.Run(ctx, serve.Options{Path: c.path, Settings: s, Env: c.env, Log: logger, Reload: reload})
 }
 
 type versionCommand struct{}

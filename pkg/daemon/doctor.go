@@ -7,18 +7,18 @@ import (
 	"strings"
 	"time"
 
-	"github.com/org/review/pkg/internal/config"
-	"github.com/org/review/pkg/internal/fault"
-	"github.com/org/review/pkg/internal/gate"
-	"github.com/org/review/pkg/internal/git"
+	"github.com/org/review/pkg/internal/base/fault"
+	"github.com/org/review/pkg/internal/base/scrub"
+	"github.com/org/review/pkg/internal/base/text"
+	"github.com/org/review/pkg/internal/base/workspace"
+	"github.com/org/review/pkg/internal/change/git"
+	action "github.com/org/review/pkg/internal/config"
+	"github.com/org/review/pkg/internal/daemon/config"
+	"github.com/org/review/pkg/internal/daemon/governor"
+	"github.com/org/review/pkg/internal/daemon/store"
 	"github.com/org/review/pkg/internal/github"
-	"github.com/org/review/pkg/internal/governor"
 	"github.com/org/review/pkg/internal/render"
-	"github.com/org/review/pkg/internal/scrub"
-	"github.com/org/review/pkg/internal/settings"
-	"github.com/org/review/pkg/internal/store"
-	"github.com/org/review/pkg/internal/text"
-	"github.com/org/review/pkg/internal/workspace"
+	"github.com/org/review/pkg/internal/review/gate"
 )
 
 // maxSkew is how far this host's clock may be from GitHub's.
@@ -29,8 +29,8 @@ type doctorCommand struct{}
 // An examination is the checks of one host.
 type examination struct {
 	console
-	*settings.Settings
-	settings.Credentials
+	*config.Settings
+	config.Credentials
 	root   *workspace.Root
 	failed int
 }
@@ -134,7 +134,7 @@ func (e *examination) repository(ctx context.Context, name, scratch string) (str
 	return fmt.Sprintf("its pull requests can be read, and Git has %s at %s", text.Line(found.DefaultBranch), gate.Short(refs[branch])), err
 }
 
-func (e *examination) engines(ctx context.Context, in config.Inputs) (string, error) {
+func (e *examination) engines(ctx context.Context, in action.Inputs) (string, error) {
 	names, err := governor.Preflight(ctx, in, e.root.Path("engines"), e.env)
 	return fmt.Sprintf("%v can start", names), err
 }

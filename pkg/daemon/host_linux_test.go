@@ -14,10 +14,10 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/org/review/pkg/internal/gate"
-	"github.com/org/review/pkg/internal/githubtest"
-	"github.com/org/review/pkg/internal/modeltest"
-	"github.com/org/review/pkg/internal/testbed"
+	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/testing/githubtest"
+	"github.com/org/review/pkg/internal/testing/modeltest"
+	"github.com/org/review/pkg/internal/testing/testbed"
 )
 
 // family lists a process and its descendants.

@@ -10,10 +10,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/org/review/pkg/internal/gate"
-	"github.com/org/review/pkg/internal/githubtest"
-	"github.com/org/review/pkg/internal/modeltest"
-	"github.com/org/review/pkg/internal/store"
+	"github.com/org/review/pkg/internal/daemon/store"
+	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/testing/githubtest"
+	"github.com/org/review/pkg/internal/testing/modeltest"
 )
 
 // The seed picks the request at which each kill comes, and a delay that moves it

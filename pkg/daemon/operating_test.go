@@ -9,9 +9,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/org/review/pkg/internal/gate"
-	"github.com/org/review/pkg/internal/githubtest"
-	"github.com/org/review/pkg/internal/modeltest"
+	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/testing/githubtest"
+	"github.com/org/review/pkg/internal/testing/modeltest"
 )
 
 func TestKillSwitch(t *testing.T) {

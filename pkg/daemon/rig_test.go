@@ -17,10 +17,10 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/org/review/pkg/internal/gate"
-	"github.com/org/review/pkg/internal/githubtest"
-	"github.com/org/review/pkg/internal/modeltest"
-	"github.com/org/review/pkg/internal/store"
+	"github.com/org/review/pkg/internal/daemon/store"
+	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/testing/githubtest"
+	"github.com/org/review/pkg/internal/testing/modeltest"
 )
 
 const (

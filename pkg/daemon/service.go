@@ -8,7 +8,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/org/review/pkg/internal/fault"
+	"github.com/org/review/pkg/internal/base/fault"
 )
 
 // unitHeader tells a unit that we wrote from one that a person did.

@@ -11,12 +11,12 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/org/review/pkg/internal/fault"
-	"github.com/org/review/pkg/internal/governor"
-	"github.com/org/review/pkg/internal/serve"
-	"github.com/org/review/pkg/internal/settings"
-	"github.com/org/review/pkg/internal/store"
-	"github.com/org/review/pkg/internal/text"
+	"github.com/org/review/pkg/internal/base/fault"
+	"github.com/org/review/pkg/internal/base/text"
+	"github.com/org/review/pkg/internal/daemon/config"
+	"github.com/org/review/pkg/internal/daemon/governor"
+	"github.com/org/review/pkg/internal/daemon/serve"
+	"github.com/org/review/pkg/internal/daemon/store"
 )
 
 const (
@@ -26,7 +26,7 @@ const (
 )
 
 // withState opens the instance's database, which a running daemon can share.
-func (c console) withState(use func(*settings.Settings, *store.Store) error) error {
+func (c console) withState(use func(*config.Settings, *store.Store) error) error {
 	s, err := c.settings()
 	if err != nil {
 		return err
@@ -62,7 +62,7 @@ type status struct {
 }
 
 func (cmd statusCommand) Run(c console) error {
-	return c.withState(func(s *settings.Settings, db *store.Store) (err error) {
+	return c.withState(func(s *config.Settings, db *store.Store) (err error) {
 		now := status{Version: jsonVersion, Running: serve.Running(s.StateDir), KillSwitch: s.KillSwitch, DryRun: s.DryRun}
 		if now.Standing, err = (governor.Governor{Store: db, Budget: s.Budget.Limits, Now: time.Now}).Standing(); err != nil {
 			return err
@@ -150,7 +150,7 @@ type ledgerCommand struct {
 }
 
 func (cmd ledgerCommand) Run(c console) error {
-	return c.withState(func(_ *settings.Settings, db *store.Store) error {
+	return c.withState(func(_ *config.Settings, db *store.Store) error {
 		if cmd.Content != 0 {
 			return printContent(c, db, cmd.Content)
 		}
@@ -190,7 +190,7 @@ func printContent(c console, db *store.Store, entry int64) error {
 type resetCommand struct{}
 
 func (resetCommand) Run(c console) error {
-	return c.withState(func(_ *settings.Settings, db *store.Store) error {
+	return c.withState(func(_ *config.Settings, db *store.Store) error {
 		err := db.ResetBreaker()
 		if err == nil {
 			c.say("The breaker is closed, and the limits are as configured.")

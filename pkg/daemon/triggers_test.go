@@ -6,10 +6,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/org/review/pkg/internal/gate"
-	"github.com/org/review/pkg/internal/githubtest"
-	"github.com/org/review/pkg/internal/modeltest"
-	"github.com/org/review/pkg/internal/plan"
+	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review/publish"
+	"github.com/org/review/pkg/internal/testing/githubtest"
+	"github.com/org/review/pkg/internal/testing/modeltest"
 	"github.com/org/review/pkg/verdict"
 )
 
@@ -138,7 +138,7 @@ func TestGateWithRebuttalAndOverride(t *testing.T) {
 		t.Helper()
 		r.drain()
 		all := r.repo.Statuses(pr.Head())
-		if last := all[len(all)-1]; last.State != want || last.Context != plan.StatusContext {
+		if last := all[len(all)-1]; last.State != want || last.Context != publish.StatusContext {
 			t.Fatalf("the status is %+v, want %s", last, want)
 		}
 	}

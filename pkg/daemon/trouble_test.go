@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/org/review/pkg/internal/gate"
-	"github.com/org/review/pkg/internal/githubtest"
+	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/testing/githubtest"
 )
 
 func TestSleepsThroughRateLimit(t *testing.T) {

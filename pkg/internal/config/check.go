@@ -9,10 +9,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/org/review/pkg/internal/base/fault"
 	"github.com/org/review/pkg/internal/engine/engines"
-	"github.com/org/review/pkg/internal/fault"
-	"github.com/org/review/pkg/internal/gate"
-	"github.com/org/review/pkg/internal/meter"
+	"github.com/org/review/pkg/internal/engine/meter"
+	"github.com/org/review/pkg/internal/review/gate"
 	"github.com/org/review/prompts"
 )
 

@@ -5,7 +5,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/org/review/pkg/internal/fault"
+	"github.com/org/review/pkg/internal/base/fault"
 )
 
 // Variable is the environment variable that action.yml hands an input over in.

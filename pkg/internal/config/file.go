@@ -8,8 +8,8 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/org/review/pkg/internal/gate"
-	"github.com/org/review/pkg/internal/static"
+	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/reviewer/static"
 )
 
 // FileName is the name of the repository's configuration, in the policy directory.

@@ -13,8 +13,8 @@ import (
 	"github.com/agnivade/levenshtein"
 	"go.yaml.in/yaml/v3"
 
-	"github.com/org/review/pkg/internal/fault"
-	"github.com/org/review/pkg/internal/text"
+	"github.com/org/review/pkg/internal/base/fault"
+	"github.com/org/review/pkg/internal/base/text"
 )
 
 var curlyQuoted = regexp.MustCompile(`^[“”„‘’][^“”‘’]*[“”‘’]$`)

@@ -16,8 +16,8 @@ import (
 	"context"
 	"io"
 
-	"github.com/org/review/pkg/internal/gate"
-	"github.com/org/review/pkg/internal/meter"
+	"github.com/org/review/pkg/internal/engine/meter"
+	"github.com/org/review/pkg/internal/review/gate"
 )
 
 // Engine puts one question to a model. It is safe for concurrent use. When ctx

@@ -6,9 +6,9 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/org/review/pkg/internal/fault"
-	"github.com/org/review/pkg/internal/proxy"
-	"github.com/org/review/pkg/internal/text"
+	"github.com/org/review/pkg/internal/base/fault"
+	"github.com/org/review/pkg/internal/base/text"
+	"github.com/org/review/pkg/internal/engine/proxy"
 )
 
 // ForkHint is the usual reason why a workflow that sets a key has none.

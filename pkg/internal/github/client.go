@@ -26,8 +26,8 @@ import (
 
 	gogithub "github.com/google/go-github/v66/github"
 
-	"github.com/org/review/pkg/internal/fault"
-	"github.com/org/review/pkg/internal/gate"
+	"github.com/org/review/pkg/internal/base/fault"
+	"github.com/org/review/pkg/internal/review/gate"
 )
 
 // Options says which GitHub and repository a Client talks to, and how patiently.

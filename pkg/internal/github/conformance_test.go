@@ -21,10 +21,10 @@ import (
 	"github.com/vektah/gqlparser/v2/parser"
 	"github.com/vektah/gqlparser/v2/validator"
 
-	"github.com/org/review/pkg/internal/gate"
 	"github.com/org/review/pkg/internal/github"
-	"github.com/org/review/pkg/internal/githubtest"
-	"github.com/org/review/pkg/internal/testbed"
+	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/testing/githubtest"
+	"github.com/org/review/pkg/internal/testing/testbed"
 )
 
 // everyCall makes each of the client's calls, against state that fills their

@@ -7,9 +7,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/org/review/pkg/internal/fault"
+	"github.com/org/review/pkg/internal/base/fault"
 	"github.com/org/review/pkg/internal/github"
-	"github.com/org/review/pkg/internal/githubtest"
+	"github.com/org/review/pkg/internal/testing/githubtest"
 )
 
 var allPermissions = githubtest.Permissions{

@@ -7,7 +7,7 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/org/review/pkg/internal/gate"
+	"github.com/org/review/pkg/internal/review/gate"
 )
 
 // variables holds every variable that our queries declare.

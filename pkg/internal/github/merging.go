@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/org/review/pkg/internal/gate"
+	"github.com/org/review/pkg/internal/review/gate"
 )
 
 const enableMutation = `mutation($id: ID!, $head: GitObjectID!) {

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/org/review/pkg/internal/text"
+	"github.com/org/review/pkg/internal/base/text"
 )
 
 // once makes a write that must not happen twice. GitHub can fail after acting,

@@ -18,7 +18,7 @@ import (
 	"github.com/getkin/kin-openapi/openapi3filter"
 	"github.com/getkin/kin-openapi/routers"
 
-	"github.com/org/review/pkg/internal/testbed"
+	"github.com/org/review/pkg/internal/testing/testbed"
 )
 
 // An exchange is a request, below the API's root, and its answer.

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/org/review/pkg/internal/github"
-	"github.com/org/review/pkg/internal/githubtest"
+	"github.com/org/review/pkg/internal/testing/githubtest"
 )
 
 // statuses empties the log, and returns the statuses in it.

@@ -9,7 +9,7 @@ import (
 
 	gogithub "github.com/google/go-github/v66/github"
 
-	"github.com/org/review/pkg/internal/gate"
+	"github.com/org/review/pkg/internal/review/gate"
 )
 
 func pullRequestOf(p *gogithub.PullRequest) gate.PullRequest {

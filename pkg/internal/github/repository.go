@@ -7,8 +7,8 @@ import (
 
 	gogithub "github.com/google/go-github/v66/github"
 
-	"github.com/org/review/pkg/internal/gate"
-	"github.com/org/review/pkg/internal/text"
+	"github.com/org/review/pkg/internal/base/text"
+	"github.com/org/review/pkg/internal/review/gate"
 )
 
 func repositoryOf(r *gogithub.Repository) gate.Repository {

@@ -7,8 +7,8 @@ import (
 
 	gogithub "github.com/google/go-github/v66/github"
 
-	"github.com/org/review/pkg/internal/fault"
-	"github.com/org/review/pkg/internal/gate"
+	"github.com/org/review/pkg/internal/base/fault"
+	"github.com/org/review/pkg/internal/review/gate"
 )
 
 // ReviewState is what a submitted review says now.

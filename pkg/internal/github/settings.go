@@ -6,7 +6,7 @@ import (
 
 	gogithub "github.com/google/go-github/v66/github"
 
-	"github.com/org/review/pkg/internal/gate"
+	"github.com/org/review/pkg/internal/review/gate"
 )
 
 // Settings are a repository's.

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/org/review/pkg/internal/github"
-	"github.com/org/review/pkg/internal/githubtest"
+	"github.com/org/review/pkg/internal/testing/githubtest"
 )
 
 // settingsCalls is everyCall's part for rules and settings.

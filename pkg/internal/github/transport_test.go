@@ -9,9 +9,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/org/review/pkg/internal/fault"
+	"github.com/org/review/pkg/internal/base/fault"
 	"github.com/org/review/pkg/internal/github"
-	"github.com/org/review/pkg/internal/githubtest"
+	"github.com/org/review/pkg/internal/testing/githubtest"
 )
 
 func TestBadOptions(t *testing.T) {

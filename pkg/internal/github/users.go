@@ -8,7 +8,7 @@ import (
 
 	gogithub "github.com/google/go-github/v66/github"
 
-	"github.com/org/review/pkg/internal/gate"
+	"github.com/org/review/pkg/internal/review/gate"
 )
 
 func userOf(u *gogithub.User) gate.User {

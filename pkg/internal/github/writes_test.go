@@ -6,9 +6,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/org/review/pkg/internal/gate"
 	"github.com/org/review/pkg/internal/github"
-	"github.com/org/review/pkg/internal/githubtest"
+	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/testing/githubtest"
 )
 
 func TestCommentLifeCycle(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 	"math"
 	"strings"
 
-	"github.com/org/review/pkg/internal/gate"
+	"github.com/org/review/pkg/internal/review/gate"
 	"github.com/org/review/pkg/verdict"
 )
 

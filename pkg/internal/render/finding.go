@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/org/review/pkg/internal/gate"
-	"github.com/org/review/pkg/internal/text"
+	"github.com/org/review/pkg/internal/base/text"
+	"github.com/org/review/pkg/internal/review/gate"
 )
 
 func title(f gate.Finding) string { return Inline(text.Clip(f.Title, maxTitle)) }

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/org/review/pkg/internal/text"
+	"github.com/org/review/pkg/internal/base/text"
 )
 
 var (

@@ -12,9 +12,9 @@ import (
 	"github.com/yuin/goldmark/extension"
 	unsafehtml "github.com/yuin/goldmark/renderer/html"
 
-	"github.com/org/review/pkg/internal/fault"
-	"github.com/org/review/pkg/internal/gate"
-	"github.com/org/review/pkg/internal/testbed"
+	"github.com/org/review/pkg/internal/base/fault"
+	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/testing/testbed"
 	"github.com/org/review/pkg/verdict"
 )
 

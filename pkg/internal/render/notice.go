@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/org/review/pkg/internal/fault"
-	"github.com/org/review/pkg/internal/gate"
-	"github.com/org/review/pkg/internal/text"
+	"github.com/org/review/pkg/internal/base/fault"
+	"github.com/org/review/pkg/internal/base/text"
+	"github.com/org/review/pkg/internal/review/gate"
 )
 
 // maxRefusal bounds the line that says why a head was not admitted.

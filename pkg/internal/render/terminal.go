@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/org/review/pkg/internal/fault"
-	"github.com/org/review/pkg/internal/gate"
-	"github.com/org/review/pkg/internal/text"
+	"github.com/org/review/pkg/internal/base/fault"
+	"github.com/org/review/pkg/internal/base/text"
+	"github.com/org/review/pkg/internal/review/gate"
 )
 
 // A style is an ANSI graphic rendition.

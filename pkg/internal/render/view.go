@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/org/review/pkg/internal/gate"
+	"github.com/org/review/pkg/internal/review/gate"
 )
 
 // MaxComment is the most that a comment's body holds, hidden lines included.

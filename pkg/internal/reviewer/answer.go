@@ -12,9 +12,9 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
-	"github.com/org/review/pkg/internal/gate"
-	"github.com/org/review/pkg/internal/schema"
-	"github.com/org/review/pkg/internal/text"
+	"github.com/org/review/pkg/internal/base/text"
+	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/reviewer/schema"
 	"github.com/org/review/pkg/verdict"
 )
 

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"text/template"
 
+	"github.com/org/review/pkg/internal/base/fault"
 	"github.com/org/review/pkg/internal/engine"
-	"github.com/org/review/pkg/internal/fault"
-	"github.com/org/review/pkg/internal/gate"
+	"github.com/org/review/pkg/internal/review/gate"
 	"github.com/org/review/prompts"
 )
 

@@ -8,11 +8,11 @@ import (
 	"sync"
 	"unicode/utf8"
 
+	"github.com/org/review/pkg/internal/base/scrub"
+	"github.com/org/review/pkg/internal/base/text"
+	"github.com/org/review/pkg/internal/change/diff"
 	"github.com/org/review/pkg/internal/config"
-	"github.com/org/review/pkg/internal/diff"
-	"github.com/org/review/pkg/internal/gate"
-	"github.com/org/review/pkg/internal/scrub"
-	"github.com/org/review/pkg/internal/text"
+	"github.com/org/review/pkg/internal/review/gate"
 	"github.com/org/review/pkg/verdict"
 )
 

@@ -5,12 +5,12 @@ import (
 	"context"
 	"strings"
 
+	"github.com/org/review/pkg/internal/base/fault"
+	"github.com/org/review/pkg/internal/base/text"
 	"github.com/org/review/pkg/internal/engine"
-	"github.com/org/review/pkg/internal/fault"
-	"github.com/org/review/pkg/internal/gate"
-	"github.com/org/review/pkg/internal/meter"
-	"github.com/org/review/pkg/internal/schema"
-	"github.com/org/review/pkg/internal/text"
+	"github.com/org/review/pkg/internal/engine/meter"
+	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/reviewer/schema"
 	"github.com/org/review/pkg/verdict"
 )
 

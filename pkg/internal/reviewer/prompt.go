@@ -8,11 +8,11 @@ import (
 	"text/template"
 	"unicode/utf8"
 
+	"github.com/org/review/pkg/internal/base/fault"
+	"github.com/org/review/pkg/internal/base/text"
 	"github.com/org/review/pkg/internal/config"
-	"github.com/org/review/pkg/internal/fault"
-	"github.com/org/review/pkg/internal/gate"
-	"github.com/org/review/pkg/internal/schema"
-	"github.com/org/review/pkg/internal/text"
+	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/reviewer/schema"
 	"github.com/org/review/prompts"
 )
 

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/org/review/pkg/internal/gate"
-	"github.com/org/review/pkg/internal/text"
+	"github.com/org/review/pkg/internal/base/text"
+	"github.com/org/review/pkg/internal/review/gate"
 )
 
 // decorations are what models leave on a quote although told not to: a code

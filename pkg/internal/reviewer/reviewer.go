@@ -10,7 +10,7 @@ package reviewer
 import (
 	"context"
 
-	"github.com/org/review/pkg/internal/gate"
+	"github.com/org/review/pkg/internal/review/gate"
 )
 
 // A Reviewer gives the result of one task. A failure is a result too.

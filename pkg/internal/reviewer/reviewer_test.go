@@ -8,9 +8,9 @@ import (
 	"testing"
 
 	"github.com/org/review/pkg/internal/engine"
-	"github.com/org/review/pkg/internal/gate"
-	"github.com/org/review/pkg/internal/meter"
-	"github.com/org/review/pkg/internal/modeltest"
+	"github.com/org/review/pkg/internal/engine/meter"
+	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/testing/modeltest"
 	"github.com/org/review/pkg/verdict"
 )
 

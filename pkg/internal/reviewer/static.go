@@ -4,10 +4,10 @@ import (
 	"context"
 	"slices"
 
-	"github.com/org/review/pkg/internal/fault"
-	"github.com/org/review/pkg/internal/gate"
-	"github.com/org/review/pkg/internal/git"
-	"github.com/org/review/pkg/internal/static"
+	"github.com/org/review/pkg/internal/base/fault"
+	"github.com/org/review/pkg/internal/change/git"
+	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/reviewer/static"
 	"github.com/org/review/pkg/verdict"
 )
 

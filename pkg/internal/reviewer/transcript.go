@@ -5,10 +5,10 @@ import (
 	"path/filepath"
 	"sync"
 
+	"github.com/org/review/pkg/internal/base/scrub"
+	"github.com/org/review/pkg/internal/base/workspace"
 	"github.com/org/review/pkg/internal/engine"
-	"github.com/org/review/pkg/internal/gate"
-	"github.com/org/review/pkg/internal/scrub"
-	"github.com/org/review/pkg/internal/workspace"
+	"github.com/org/review/pkg/internal/review/gate"
 )
 
 // maxTranscript bounds each file of a transcript.

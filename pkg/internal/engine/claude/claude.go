@@ -15,7 +15,7 @@ import (
 
 	"github.com/org/review/pkg/internal/engine"
 	"github.com/org/review/pkg/internal/engine/process"
-	"github.com/org/review/pkg/internal/proxy"
+	"github.com/org/review/pkg/internal/engine/proxy"
 )
 
 var flags = []string{

@@ -1,8 +1,8 @@
 package claude
 
 import (
+	"github.com/org/review/pkg/internal/base/npm"
 	"github.com/org/review/pkg/internal/engine/install"
-	"github.com/org/review/pkg/internal/npm"
 )
 
 // Version is the Claude Code that is installed when the runner has none.

@@ -20,10 +20,10 @@ import (
 	"sync"
 	"unicode/utf8"
 
+	"github.com/org/review/pkg/internal/base/fault"
 	"github.com/org/review/pkg/internal/engine"
 	"github.com/org/review/pkg/internal/engine/process"
-	"github.com/org/review/pkg/internal/fault"
-	"github.com/org/review/pkg/internal/proxy"
+	"github.com/org/review/pkg/internal/engine/proxy"
 )
 
 // maxPromptChars is where Codex stops reading its input.

@@ -6,11 +6,11 @@ import (
 	"regexp"
 	"time"
 
+	"github.com/org/review/pkg/internal/base/fault"
+	"github.com/org/review/pkg/internal/base/text"
 	"github.com/org/review/pkg/internal/engine"
 	"github.com/org/review/pkg/internal/engine/process"
-	"github.com/org/review/pkg/internal/fault"
-	"github.com/org/review/pkg/internal/proxy"
-	"github.com/org/review/pkg/internal/text"
+	"github.com/org/review/pkg/internal/engine/proxy"
 )
 
 // Codex gives its failures no codes, only words.

@@ -7,10 +7,10 @@ import (
 	"runtime"
 	"strings"
 
+	"github.com/org/review/pkg/internal/base/npm"
+	"github.com/org/review/pkg/internal/base/workspace"
 	"github.com/org/review/pkg/internal/engine"
 	"github.com/org/review/pkg/internal/engine/install"
-	"github.com/org/review/pkg/internal/npm"
-	"github.com/org/review/pkg/internal/workspace"
 )
 
 // Version is the Codex that is installed when the runner has none.

@@ -12,9 +12,9 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/org/review/pkg/internal/base/fault"
+	"github.com/org/review/pkg/internal/base/workspace"
 	"github.com/org/review/pkg/internal/engine"
-	"github.com/org/review/pkg/internal/fault"
-	"github.com/org/review/pkg/internal/workspace"
 )
 
 const loginFile = "auth.json"

@@ -11,10 +11,10 @@ import (
 	"runtime"
 	"strings"
 
+	"github.com/org/review/pkg/internal/base/fault"
+	"github.com/org/review/pkg/internal/base/workspace"
 	"github.com/org/review/pkg/internal/engine"
 	"github.com/org/review/pkg/internal/engine/process"
-	"github.com/org/review/pkg/internal/fault"
-	"github.com/org/review/pkg/internal/workspace"
 )
 
 // namespaceSettings let an unprivileged process make the user namespace that the sandbox needs.

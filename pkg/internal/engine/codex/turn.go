@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/org/review/pkg/internal/engine"
-	"github.com/org/review/pkg/internal/gate"
-	"github.com/org/review/pkg/internal/proxy"
+	"github.com/org/review/pkg/internal/engine/proxy"
+	"github.com/org/review/pkg/internal/review/gate"
 )
 
 // traceFilter makes Codex log its model, each response and each compaction, of which its events say nothing.

@@ -17,9 +17,9 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/org/review/pkg/internal/base/fault"
 	"github.com/org/review/pkg/internal/engine"
-	"github.com/org/review/pkg/internal/fault"
-	"github.com/org/review/pkg/internal/proxy"
+	"github.com/org/review/pkg/internal/engine/proxy"
 )
 
 // Servers differ in the options that they know, and name the one that they do not.

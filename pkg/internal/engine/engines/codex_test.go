@@ -13,10 +13,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/org/review/pkg/internal/fault"
-	"github.com/org/review/pkg/internal/gate"
-	"github.com/org/review/pkg/internal/meter"
-	"github.com/org/review/pkg/internal/modeltest"
+	"github.com/org/review/pkg/internal/base/fault"
+	"github.com/org/review/pkg/internal/engine/meter"
+	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/testing/modeltest"
 )
 
 // eachCredential runs a test of Codex behind the proxy, and on a login.

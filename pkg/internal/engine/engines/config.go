@@ -8,9 +8,9 @@ import (
 	"os"
 	"strings"
 
+	"github.com/org/review/pkg/internal/base/fault"
+	"github.com/org/review/pkg/internal/base/workspace"
 	"github.com/org/review/pkg/internal/engine"
-	"github.com/org/review/pkg/internal/fault"
-	"github.com/org/review/pkg/internal/workspace"
 )
 
 // complete checks a configuration, fills in its defaults, and gives it a scratch directory of its own.

@@ -14,11 +14,11 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/org/review/pkg/internal/base/fault"
 	"github.com/org/review/pkg/internal/engine/engines"
-	"github.com/org/review/pkg/internal/fault"
-	"github.com/org/review/pkg/internal/gate"
-	"github.com/org/review/pkg/internal/meter"
-	"github.com/org/review/pkg/internal/modeltest"
+	"github.com/org/review/pkg/internal/engine/meter"
+	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/testing/modeltest"
 	"github.com/org/review/pkg/verdict"
 )
 

@@ -11,8 +11,8 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/org/review/pkg/internal/fault"
-	"github.com/org/review/pkg/internal/modeltest"
+	"github.com/org/review/pkg/internal/base/fault"
+	"github.com/org/review/pkg/internal/testing/modeltest"
 )
 
 // loot is what a hostile pull request would want, planted by the test.

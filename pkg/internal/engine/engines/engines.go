@@ -13,14 +13,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/org/review/pkg/internal/base/fault"
+	"github.com/org/review/pkg/internal/base/workspace"
 	"github.com/org/review/pkg/internal/engine"
 	"github.com/org/review/pkg/internal/engine/claude"
 	"github.com/org/review/pkg/internal/engine/codex"
 	"github.com/org/review/pkg/internal/engine/direct"
+	"github.com/org/review/pkg/internal/engine/meter"
 	"github.com/org/review/pkg/internal/engine/opencode"
-	"github.com/org/review/pkg/internal/fault"
-	"github.com/org/review/pkg/internal/meter"
-	"github.com/org/review/pkg/internal/workspace"
 )
 
 // The vendors, which name the inputs that hold their keys and endpoints.

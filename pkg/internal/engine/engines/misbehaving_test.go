@@ -7,10 +7,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/org/review/pkg/internal/base/fault"
 	"github.com/org/review/pkg/internal/engine/codex"
-	"github.com/org/review/pkg/internal/fault"
-	"github.com/org/review/pkg/internal/gate"
-	"github.com/org/review/pkg/internal/modeltest"
+	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/testing/modeltest"
 )
 
 // These tests put a shell script in the place of Codex, to do what the real one does only by accident.

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/org/review/pkg/internal/engine/engines"
-	"github.com/org/review/pkg/internal/testbed"
+	"github.com/org/review/pkg/internal/testing/testbed"
 )
 
 // The registry here serves the published tarballs, so this checks the digests and paths in our source against them.

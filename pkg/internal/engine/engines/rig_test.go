@@ -10,11 +10,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/org/review/pkg/internal/base/fault"
 	"github.com/org/review/pkg/internal/engine"
 	"github.com/org/review/pkg/internal/engine/engines"
-	"github.com/org/review/pkg/internal/fault"
-	"github.com/org/review/pkg/internal/modeltest"
-	"github.com/org/review/pkg/internal/testbed"
+	"github.com/org/review/pkg/internal/testing/modeltest"
+	"github.com/org/review/pkg/internal/testing/testbed"
 )
 
 const (

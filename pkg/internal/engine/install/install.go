@@ -17,11 +17,11 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/org/review/pkg/internal/base/fault"
+	"github.com/org/review/pkg/internal/base/npm"
+	"github.com/org/review/pkg/internal/base/workspace"
 	"github.com/org/review/pkg/internal/engine"
 	"github.com/org/review/pkg/internal/engine/process"
-	"github.com/org/review/pkg/internal/fault"
-	"github.com/org/review/pkg/internal/npm"
-	"github.com/org/review/pkg/internal/workspace"
 )
 
 const maxPackageBytes = 2 << 30

@@ -17,9 +17,9 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/org/review/pkg/internal/base/npm"
+	"github.com/org/review/pkg/internal/base/workspace"
 	"github.com/org/review/pkg/internal/engine"
-	"github.com/org/review/pkg/internal/npm"
-	"github.com/org/review/pkg/internal/workspace"
 )
 
 // rig is a program, and a registry that serves it.

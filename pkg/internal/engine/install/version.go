@@ -7,9 +7,9 @@ import (
 
 	"golang.org/x/mod/semver"
 
+	"github.com/org/review/pkg/internal/base/fault"
 	"github.com/org/review/pkg/internal/engine"
 	"github.com/org/review/pkg/internal/engine/process"
-	"github.com/org/review/pkg/internal/fault"
 )
 
 var versionNumber = regexp.MustCompile(`\d+\.\d+\.\d+`)

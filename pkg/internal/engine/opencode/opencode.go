@@ -20,7 +20,7 @@ import (
 	"github.com/org/review/pkg/internal/engine"
 	"github.com/org/review/pkg/internal/engine/codex"
 	"github.com/org/review/pkg/internal/engine/process"
-	"github.com/org/review/pkg/internal/proxy"
+	"github.com/org/review/pkg/internal/engine/proxy"
 )
 
 var switches = []string{

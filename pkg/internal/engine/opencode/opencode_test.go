@@ -8,10 +8,10 @@ import (
 	"testing"
 
 	"github.com/org/review/pkg/internal/engine"
-	"github.com/org/review/pkg/internal/meter"
-	"github.com/org/review/pkg/internal/modeltest"
-	"github.com/org/review/pkg/internal/proxy"
-	"github.com/org/review/pkg/internal/testbed"
+	"github.com/org/review/pkg/internal/engine/meter"
+	"github.com/org/review/pkg/internal/engine/proxy"
+	"github.com/org/review/pkg/internal/testing/modeltest"
+	"github.com/org/review/pkg/internal/testing/testbed"
 )
 
 // The conformance suite sets a base URL, and so sees Chat alone. This is the format that OpenAI itself gets.

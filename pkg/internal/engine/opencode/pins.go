@@ -1,8 +1,8 @@
 package opencode
 
 import (
+	"github.com/org/review/pkg/internal/base/npm"
 	"github.com/org/review/pkg/internal/engine/install"
-	"github.com/org/review/pkg/internal/npm"
 )
 
 // Version is the opencode that is installed when a Linux runner has none.

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/org/review/pkg/internal/engine"
-	"github.com/org/review/pkg/internal/proxy"
+	"github.com/org/review/pkg/internal/engine/proxy"
 )
 
 // ours names the provider and the agent that we define.

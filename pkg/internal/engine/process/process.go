@@ -17,7 +17,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/org/review/pkg/internal/text"
+	"github.com/org/review/pkg/internal/base/text"
 )
 
 const (

@@ -1,0 +1,143 @@
+package wire
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+
+	"github.com/org/review/pkg/internal/base/fault"
+	"github.com/org/review/pkg/internal/base/text"
+)
+
+const (
+	maxRedirects = 5
+	maxWait      = 60 // seconds that a Retry-After may ask for
+)
+
+var errStalled = errors.New("the server stopped answering")
+
+// exchange posts body, or gets if that is nil, and lets read parse the answer.
+func (c *Client) exchange(ctx context.Context, endpoint string, body []byte, read func(*packets) error) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	watchdog := time.AfterFunc(c.stall, func() { cancel(errStalled) })
+	defer watchdog.Stop()
+
+	target := c.url.JoinPath(endpoint)
+	if body == nil {
+		target.RawQuery = "service=git-upload-pack"
+	}
+	response, err := c.follow(ctx, target, body)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	if err := c.status(response); err != nil {
+		return err
+	}
+	answer := watched{response.Body, func() { watchdog.Reset(c.stall) }}
+	if err := read(newPackets(answer)); err != nil {
+		return explain(err)
+	}
+	// Reading to the end lets the next request use this connection.
+	_, _ = io.CopyN(io.Discard, answer, 1<<10)
+	return nil
+}
+
+// follow repeats a request at each redirect, as for a renamed repository, but
+// never leaves the server that the token is for.
+func (c *Client) follow(ctx context.Context, target *url.URL, body []byte) (*http.Response, error) {
+	for range maxRedirects {
+		response, err := c.send(ctx, target, body)
+		if err != nil || response.StatusCode/100 != 3 {
+			return response, err
+		}
+		_ = response.Body.Close()
+		if target, err = response.Location(); err != nil {
+			return nil, err
+		}
+		if target.Scheme != c.url.Scheme || !strings.EqualFold(target.Host, c.url.Host) {
+			return nil, fault.New("%s redirects Git to %s://%s, where the token is not sent", c.url.Host, target.Scheme, text.Line(target.Host)).
+				Hintf("set the server's URL to the address that serves the repository")
+		}
+	}
+	return nil, fault.New("%s redirects Git in a loop", c.url.Host).Hintf("check the server's URL and any proxy in between")
+}
+
+func (c *Client) send(ctx context.Context, target *url.URL, body []byte) (*http.Response, error) {
+	method := http.MethodPost
+	if body == nil {
+		method = http.MethodGet
+	}
+	req, err := http.NewRequestWithContext(ctx, method, target.String(), bytes.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	req.Header.Set("Git-Protocol", "version=2")
+	req.Header.Set("User-Agent", "git/2.0 (codex-review)") // some servers route by the "git/"
+	if body != nil {
+		req.Header.Set("Content-Type", "application/x-git-upload-pack-request")
+		req.Header.Set("Accept", "application/x-git-upload-pack-result")
+	}
+	if c.token != "" {
+		req.SetBasicAuth("x-access-token", c.token)
+	}
+	return c.http.Do(req)
+}
+
+func (c *Client) status(response *http.Response) error {
+	code := response.StatusCode
+	if code == http.StatusOK {
+		return nil
+	}
+	answer := fmt.Errorf("the Git server answered %d %s", code, http.StatusText(code))
+	if wait, err := strconv.Atoi(response.Header.Get("Retry-After")); err == nil && wait > maxWait {
+		limit := fault.New("%w, and asks to wait %d seconds", answer, wait).Of(fault.RateLimit).Hintf("run the review again after that")
+		limit.Until = time.Now().Add(time.Duration(wait) * time.Second)
+		return limit
+	} else if err == nil {
+		return fmt.Errorf("%w: %w", answer, backoff.RetryAfter(wait))
+	}
+	if code >= 500 || code == http.StatusTooManyRequests || code == http.StatusRequestTimeout {
+		return answer
+	}
+	words, _ := io.ReadAll(io.LimitReader(response.Body, 500))
+	detail := text.Visible(strings.TrimSpace(string(words)))
+	if c.token != "" {
+		detail = strings.ReplaceAll(detail, c.token, "***")
+	}
+	return fault.New("%w for %s", answer, c.url.Host+c.url.Path).Quoting(detail).
+		Hintf("check that the repository exists and that the token may read it (`contents: read`)")
+}
+
+func explain(err error) error {
+	words, ok := errors.AsType[refusal](err)
+	if !ok {
+		return err
+	}
+	detail := text.Clip(text.Line(string(words)), 500)
+	if strings.Contains(detail, "not our ref") {
+		return fault.New("%w", ErrNotOnServer).Quoting(detail).Hintf("a force-push may have replaced it; run the review again")
+	}
+	return fault.New("the Git server refused the fetch").Quoting(detail).Hintf("run the review again; if this stays, ask the server's administrator")
+}
+
+// watched reports each read, for the watchdog.
+type watched struct {
+	r     io.Reader
+	alive func()
+}
+
+func (w watched) Read(p []byte) (int, error) {
+	w.alive()
+	return w.r.Read(p)
+}

@@ -1,0 +1,196 @@
+// Package wire speaks version 2 of Git's protocol over HTTP. A [Client] has
+// two commands, [Client.Refs] and [Client.Fetch]; each is one POST, with no
+// listing of refs before it, and is tried again when the transfer breaks.
+package wire
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+
+	"github.com/org/review/pkg/internal/base/fault"
+	"github.com/org/review/pkg/internal/base/text"
+	"github.com/org/review/pkg/internal/change/git/object"
+)
+
+const attempts = 4
+
+// ErrNotOnServer is wrapped by the fault for an object that the server lacks.
+var ErrNotOnServer = errors.New("the Git server does not have an object that was asked for")
+
+// Client talks to one repository. It is safe for concurrent use.
+type Client struct {
+	url   *url.URL
+	token string
+	http  *http.Client
+	// stall is how long the server may be silent. Git's sends keep-alives.
+	stall time.Duration
+	// unfiltered is set once the server is known to have no filters.
+	unfiltered atomic.Bool
+}
+
+// New checks the repository's address, and sends nothing.
+func New(address, token string) (*Client, error) {
+	u, err := url.Parse(address)
+	if err != nil || u.Host == "" || (u.Scheme != "https" && u.Scheme != "http") {
+		return nil, fault.Usagef("the repository's Git address is not an HTTP or HTTPS URL").
+			Hintf("check the server's URL; SSH is not supported")
+	}
+	transport := &http.Transport{
+		Proxy:              http.ProxyFromEnvironment,
+		DialContext:        (&net.Dialer{Timeout: 30 * time.Second}).DialContext,
+		IdleConnTimeout:    time.Minute,
+		ForceAttemptHTTP2:  true,
+		DisableCompression: true, // packs are compressed already
+	}
+	return &Client{url: u, token: strings.TrimSpace(token), stall: 2 * time.Minute, http: &http.Client{
+		Transport:     transport,
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}}, nil
+}
+
+// Close drops idle connections.
+func (c *Client) Close() { c.http.CloseIdleConnections() }
+
+// Refs returns the ids of those of the named refs that exist.
+func (c *Client) Refs(ctx context.Context, names []string) (map[string]string, error) {
+	refs := map[string]string{}
+	if len(names) == 0 {
+		return refs, nil // no prefix would mean every ref
+	}
+	var args []string
+	for _, name := range names {
+		if name == "" || len(name) > 4096 || strings.ContainsAny(name, "\n\x00") {
+			return nil, fault.New("%.100q is not the name of a ref", name)
+		}
+		args = append(args, "ref-prefix "+name)
+	}
+	return refs, c.retry(ctx, func() error {
+		clear(refs)
+		return c.exchange(ctx, "git-upload-pack", request("ls-refs", args), func(p *packets) error {
+			return p.lines(func(line string) {
+				id, name, _ := strings.Cut(line, " ")
+				if _, ok := object.ParseID(id); ok && slices.Contains(names, name) {
+					refs[name] = id
+				}
+			})
+		})
+	})
+}
+
+// Want is what one fetch asks for. Commits always come without their history.
+type Want struct {
+	IDs []object.ID
+	// Commits says that the ids are commits.
+	Commits bool
+	// NoBlobs leaves out the files of the wanted commits and trees.
+	NoBlobs bool
+}
+
+// Fetch gives a pack to receive, anew on each attempt. A fault from receive is
+// final; any other error counts as a broken transfer.
+func (c *Client) Fetch(ctx context.Context, want Want, receive func(pack io.Reader) error) error {
+	return c.retry(ctx, func() error {
+		return c.exchange(ctx, "git-upload-pack", request("fetch", c.arguments(want)), func(p *packets) error {
+			for line := ""; line != "packfile"; {
+				var err error
+				if line, err = p.line(); err != nil {
+					return err
+				}
+			}
+			return receive(p)
+		})
+	})
+}
+
+func (c *Client) arguments(want Want) []string {
+	args := []string{"no-progress", "ofs-delta"}
+	if want.Commits {
+		args = append(args, "deepen 1")
+	}
+	if want.NoBlobs && !c.unfiltered.Load() {
+		args = append(args, "filter blob:none")
+	}
+	for _, id := range want.IDs {
+		args = append(args, "want "+id.String())
+	}
+	return append(args, "done")
+}
+
+func (c *Client) retry(ctx context.Context, attempt func() error) error {
+	pauses := backoff.NewExponentialBackOff()
+	pauses.InitialInterval, pauses.Multiplier = 200*time.Millisecond, 3
+	var last error
+	_, err := backoff.Retry(ctx, func() (struct{}, error) {
+		last = attempt()
+		if last != nil && !final(last) {
+			if err := c.diagnose(ctx); err != nil {
+				last = err
+			}
+		}
+		if final(last) {
+			return struct{}{}, backoff.Permanent(last)
+		}
+		return struct{}{}, last
+	}, backoff.WithBackOff(pauses), backoff.WithMaxTries(attempts), backoff.WithMaxElapsedTime(0))
+	switch {
+	case err == nil:
+		return nil
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case final(last):
+		return last
+	}
+	return fault.New("fetching from %s failed %d times: %s", c.url.Host, attempts, text.Line(last.Error())).
+		Hintf("check the network and the server's status, then run the review again")
+}
+
+func final(err error) bool {
+	_, ok := errors.AsType[*fault.Error](err)
+	return ok
+}
+
+// diagnose reads the server's capabilities. They explain some failures, and
+// asking only after one saves every other run a round trip.
+func (c *Client) diagnose(ctx context.Context) error {
+	var lines []string
+	keep := func(line string) {
+		if len(lines) < 100 {
+			lines = append(lines, line)
+		}
+	}
+	err := c.exchange(ctx, "info/refs", nil, func(p *packets) error {
+		if err := p.lines(keep); err != nil || len(lines) != 1 || !strings.HasPrefix(lines[0], "# service") {
+			return err
+		}
+		// The first line after the banner tells the version; an older one goes on to list every ref.
+		first, err := p.line()
+		if keep(first); err != nil || first != "version 2" {
+			return err
+		}
+		return p.lines(keep)
+	})
+	if err != nil {
+		return nil //nolint:nilerr // no diagnosis: the failure stands as it was
+	}
+	if !slices.Contains(lines, "version 2") {
+		return fault.New("%s does not speak version 2 of Git's protocol", c.url.Host).
+			Hintf("let any proxy in between pass the Git-Protocol header")
+	}
+	if slices.Contains(lines, "object-format=sha256") {
+		return fault.New("the repository uses SHA-256 object ids").Hintf("only SHA-1 repositories can be reviewed")
+	}
+	c.unfiltered.Store(!slices.ContainsFunc(lines, func(line string) bool {
+		return strings.HasPrefix(line, "fetch=") && strings.Contains(line, "filter")
+	}))
+	return nil
+}

@@ -1,0 +1,123 @@
+package prepare
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/hex"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/org/review/pkg/internal/base/fault"
+	"github.com/org/review/pkg/internal/base/text"
+	"github.com/org/review/pkg/internal/change/diff"
+	"github.com/org/review/pkg/internal/config"
+	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/reviewer"
+)
+
+const (
+	// maxListed is how many changed files a prompt names. The staged list has all.
+	maxListed = 300
+	// maxSince bounds a batch's account of what changed since the last round, which
+	// only points into the diff.
+	maxSince = 100_000
+)
+
+// A Request is what people wrote about a change.
+type Request struct {
+	PullRequest gate.PullRequest
+	// Issues are those that the pull request says it closes.
+	Issues []Issue
+}
+
+// An Issue is the text of one issue.
+type Issue struct {
+	Number int    `json:"number"`
+	Title  string `json:"title"`
+	Body   string `json:"body"`
+}
+
+// Brief gathers what the passes are told.
+func (p *Prepared) Brief(ctx context.Context, req Request, work gate.Work, warn func(string)) (*reviewer.Brief, error) {
+	words := req.describe()
+	size := len(words)
+	if work.Rebuttal != nil {
+		size += len(work.Rebuttal.Text)
+	}
+	if limit := p.Inputs.MaxMetadataBytes; config.Size(size) > limit {
+		return nil, fault.New("the pull request's text is %s, more than max-metadata-bytes (%s)", config.Size(size), limit).
+			Hintf("shorten the description, or raise max-metadata-bytes")
+	}
+	proof := make([]byte, 16)
+	rand.Read(proof)
+	brief := &reviewer.Brief{
+		Policy: p.Policy, ReviewDir: p.Inputs.ReviewDir, Work: work, Batches: slices.Clone(p.shown),
+		Metadata: words + "\n" + listFiles(p.Change.Files), Proof: hex.EncodeToString(proof),
+	}
+	if previous := work.Round.Previous; previous.Head != "" {
+		if err := p.since(ctx, previous, brief.Batches); err != nil {
+			warn("the passes are not told what changed since the last round: " + err.Error())
+		}
+	}
+	return brief, nil
+}
+
+// since gives each batch its share of what changed since an earlier round.
+func (p *Prepared) since(ctx context.Context, previous gate.Commits, batches []reviewer.Batch) error {
+	if err := p.Repo.Fetch(ctx, previous.MergeBase, previous.Head); err != nil {
+		return err
+	}
+	before, err := p.compare(ctx, previous)
+	if err != nil {
+		return err
+	}
+	updates, err := diff.Since(ctx, before, p.diff)
+	for _, update := range updates {
+		b := &batches[max(0, slices.IndexFunc(p.batches, func(b diff.Batch) bool { return slices.Contains(b.Paths, update.Path) }))]
+		if len(b.Since)+len(update.Text) > maxSince {
+			update.Text = text.Line(update.Path) + " changed too; there is no room here to show how.\n"
+		}
+		b.Since += update.Text
+	}
+	return err
+}
+
+func (req Request) describe() string {
+	var out strings.Builder
+	pr := req.PullRequest
+	if pr.Number == 0 {
+		fmt.Fprintf(&out, "Local work on %s, compared with %s. It has no pull request yet.\n", text.Line(pr.HeadBranch), text.Line(pr.Target))
+		return out.String()
+	}
+	fmt.Fprintf(&out, "%s#%d by %s, from %s into %s\nTitle: %s\n\n%s\n",
+		pr.Repository.FullName, pr.Number, pr.Author.Login, text.Line(pr.HeadBranch), text.Line(pr.Target), text.Line(pr.Title), bodyOf(pr.Body))
+	for _, issue := range req.Issues {
+		fmt.Fprintf(&out, "\nIt closes issue #%d: %s\n\n%s\n", issue.Number, text.Line(issue.Title), bodyOf(issue.Body))
+	}
+	return out.String()
+}
+
+func bodyOf(body string) string {
+	return cmp.Or(strings.TrimSpace(text.Newlines(body)), "(no description)")
+}
+
+func listFiles(files []gate.File) string {
+	var out strings.Builder
+	fmt.Fprintf(&out, "The whole change has %s:\n", text.Count(len(files), "file"))
+	for _, f := range files[:min(len(files), maxListed)] {
+		what := fmt.Sprintf("+%d -%d", f.Added, f.Deleted)
+		switch {
+		case f.Excluded != "":
+			what = "excluded from review by the project"
+		case f.Binary:
+			what = "binary"
+		}
+		fmt.Fprintf(&out, "%s (%s)\n", text.Line(f.Path()), what)
+	}
+	if left := len(files) - maxListed; left > 0 {
+		fmt.Fprintf(&out, "and %d more\n", left)
+	}
+	return out.String()
+}

@@ -1,0 +1,154 @@
+// Package prepare turns commits into a change that can be reviewed.
+//
+// [Locate] finds and verifies a pull request's four commits. [Config] reads the
+// repository's configuration. [Compare] makes the diff, its batches and its
+// hashes, which is all that Triage needs. Only if something is left to review
+// does [Prepared.Stage] write the files that the passes read.
+package prepare
+
+import (
+	"context"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/org/review/pkg/internal/base/fault"
+	"github.com/org/review/pkg/internal/change/diff"
+	"github.com/org/review/pkg/internal/change/git"
+	"github.com/org/review/pkg/internal/config"
+	"github.com/org/review/pkg/internal/engine/engines"
+	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/reviewer"
+)
+
+const workflowsDir = ".github/workflows"
+
+// Prepared is a change with its text.
+type Prepared struct {
+	Repo   *git.Repo
+	Inputs config.Reviewing
+	Change gate.Change
+	Policy config.Policy
+	// Passes have their engines as the labels and the changed paths decide.
+	Passes []gate.Pass
+
+	diff    *diff.Diff
+	batches []diff.Batch
+	// shown has the batches as the passes get them.
+	shown []reviewer.Batch
+}
+
+// Compare prepares the change between commits that the repository has fetched.
+func Compare(ctx context.Context, repo *git.Repo, in config.Reviewing, commits gate.Commits, file config.File, labels []string) (*Prepared, error) {
+	p := &Prepared{Repo: repo, Inputs: in, Change: gate.Change{Commits: commits}, Policy: config.Policy{File: file}}
+	passes, err := in.ParsePasses()
+	if err != nil {
+		return nil, err
+	}
+	if err := p.loadPrompts(ctx, passes); err != nil {
+		return nil, err
+	}
+	if p.diff, err = p.compare(ctx, commits); err != nil {
+		return nil, err
+	}
+	c := &p.Change
+	c.Files, p.batches = p.diff.Files(), p.diff.Batches(diff.BatchBytes)
+	if err := p.checkMerge(ctx); err != nil {
+		return nil, err
+	}
+	if err := p.checkProposedPolicy(ctx); err != nil {
+		return nil, err
+	}
+	p.Passes = config.Deepen(passes, in, file, labels, c.Files)
+	wide := slices.ContainsFunc(p.Passes, func(pass gate.Pass) bool {
+		facts, _ := engines.Lookup(pass.Engine) // the static pass has none
+		return !facts.ReadsFiles && !pass.Static()
+	})
+	for _, batch := range p.batches {
+		shown := reviewer.Batch{Diff: batch.Text}
+		if wide {
+			shown.Wide = batch.Numbered()
+		}
+		p.shown = append(p.shown, shown)
+		c.Batches = append(c.Batches, gate.Batch{Paths: batch.Paths, Bytes: len(shown.Diff), WideBytes: len(shown.Wide)})
+	}
+	c.Hashes = gate.Hashes{Content: gate.ContentHash(c.Files), Reviewers: reviewer.Fingerprint(p.Passes, in)}
+	if c.Hashes.Policy, err = p.policyHash(ctx); err != nil {
+		return nil, err
+	}
+	c.Owned, err = ownership(ctx, repo, commits.Base, c.Files)
+	return p, err
+}
+
+// compare diffs two commits under the base's exclusions.
+func (p *Prepared) compare(ctx context.Context, ends gate.Commits) (*diff.Diff, error) {
+	exclude, err := p.exclusions(ctx, ends.MergeBase, ends.Head)
+	if err != nil {
+		return nil, err
+	}
+	return diff.Compare(ctx, p.Repo, ends.MergeBase, ends.Head, diff.Options{Exclude: exclude, MaxBytes: int64(p.Inputs.MaxDiffBytes)})
+}
+
+// exclusions returns the rule that leaves out a path that differs between two commits.
+func (p *Prepared) exclusions(ctx context.Context, from, to string) (func(path string) (rule string), error) {
+	generated, err := diff.Generated(ctx, p.Repo, p.Change.Commits.Base, from, to)
+	return func(name string) string {
+		// What steers the review is always reviewed.
+		if within(name, p.Inputs.PolicyPath("")) || within(name, workflowsDir) || path.Base(name) == ".gitattributes" {
+			return ""
+		}
+		if glob := p.Policy.Exclude.Match(name); glob != "" {
+			return "`" + string(glob) + "`"
+		}
+		if generated(name) {
+			return "linguist-generated"
+		}
+		return ""
+	}, err
+}
+
+// checkMerge fails a change whose merge would do more than its diff shows.
+func (p *Prepared) checkMerge(ctx context.Context) error {
+	c := p.Change.Commits
+	if c.Merge == c.Head {
+		return nil // a review that gates nothing has no merge commit
+	}
+	merge, err := p.Repo.Commit(c.Merge)
+	if err != nil || merge.Parents[0] == c.MergeBase {
+		return err
+	}
+	parent := merge.Parents[0]
+	if err := p.Repo.Fetch(ctx, parent); err != nil {
+		return err
+	}
+	exclude, err := p.exclusions(ctx, parent, c.Merge)
+	if err != nil {
+		return err
+	}
+	name, err := p.diff.Unexplained(ctx, parent, c.Merge, exclude)
+	if err == nil && name != "" {
+		err = fault.New("the merge would change %s in a way that the pull request's diff does not show", name).
+			Hintf("update the branch from its target, by a merge or a rebase, and push")
+	}
+	return err
+}
+
+// within reports whether name is the directory, lies in it, or is on the way to it.
+func within(name, dir string) bool {
+	return strings.HasPrefix(name+"/", dir+"/") || strings.HasPrefix(dir, name+"/")
+}
+
+func (p *Prepared) touches(dir string) bool {
+	return slices.ContainsFunc(p.Change.Files, func(f gate.File) bool { return within(f.Path(), dir) || f.Old.Path != "" && within(f.Old.Path, dir) })
+}
+
+// Anchors returns, by path, the lines of the head that an inline comment can stand on.
+func (p *Prepared) Anchors() map[string][]gate.Span {
+	anchors := map[string][]gate.Span{}
+	for _, f := range p.Change.Files {
+		for _, r := range p.diff.Ranges(f.New.Path) {
+			anchors[f.New.Path] = append(anchors[f.New.Path], gate.Span(r))
+		}
+	}
+	return anchors
+}

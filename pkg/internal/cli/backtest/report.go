@@ -1,0 +1,191 @@
+package backtest
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/org/review/pkg/internal/base/fault"
+	"github.com/org/review/pkg/internal/review/gate"
+)
+
+// Version is the format of a report and of an estimate.
+const Version = 1
+
+// A Status is what the gate would have done.
+type Status string
+
+// The statuses: the gate's own three, and one for a review that was not reached.
+const (
+	Accepted Status = "ACCEPT"
+	Blocked  Status = "REJECT"
+	Failed   Status = "FAILED"
+	Pending  Status = "PENDING"
+)
+
+// A Report is the result of a backtest.
+type Report struct {
+	Version    int    `json:"version"`
+	Repository string `json:"repository"`
+	// Stopped says why some reviews are pending.
+	Stopped        *fault.Error `json:"stopped,omitempty"`
+	Configurations []Summary    `json:"configurations"`
+	Comparison     *Comparison  `json:"comparison,omitempty"`
+	Pulls          []Pull       `json:"pull_requests"`
+	Spent          gate.Usage   `json:"spent"`
+	// Notes say where a figure may mislead.
+	Notes []string `json:"notes,omitempty"`
+}
+
+// A Pull is one pull request, with a review for each configuration in their order.
+type Pull struct {
+	Number   int       `json:"number"`
+	Title    string    `json:"title"`
+	URL      string    `json:"url"`
+	Head     string    `json:"head_sha"`
+	Merged   time.Time `json:"merged,omitzero"`
+	Reverted *Revert   `json:"reverted,omitempty"`
+	Reviews  []Review  `json:"reviews"`
+}
+
+// A Review is what one configuration made of one pull request.
+type Review struct {
+	Status    Status         `json:"status"`
+	Basis     gate.Basis     `json:"basis,omitempty"`
+	Failure   *fault.Error   `json:"failure,omitempty"`
+	Blockers  []gate.Finding `json:"blocking_issues"`
+	Followups []gate.Finding `json:"followup_recommendations"`
+	// Usage and Seconds add up the units, failed attempts included.
+	Usage   gate.Usage `json:"usage"`
+	Seconds float64    `json:"seconds"`
+}
+
+func (r Review) decided() bool { return r.Status == Accepted || r.Status == Blocked }
+
+// A Summary adds up one configuration's reviews.
+type Summary struct {
+	Name      string `json:"name"`
+	Reviewers string `json:"reviewers"`
+	Blocked   int    `json:"blocked"`
+	Accepted  int    `json:"accepted"`
+	Failed    int    `json:"failed"`
+	Pending   int    `json:"pending"`
+	// Reverted counts the reverted pull requests with a verdict, and Caught those that were blocked.
+	Reverted int `json:"reverted"`
+	Caught   int `json:"reverted_and_blocked"`
+	// Reasons counts the blockers of the blocked, the commonest category first.
+	Reasons []Reason   `json:"reasons"`
+	Usage   gate.Usage `json:"usage"`
+	Seconds float64    `json:"seconds"`
+	Score   *Score     `json:"score,omitempty"`
+}
+
+// A Reason is how many blockers are of one category.
+type Reason struct {
+	Category string `json:"category"`
+	Blockers int    `json:"blockers"`
+}
+
+// A Comparison sorts the pull requests that both configurations have a verdict on
+// by who blocks them.
+type Comparison struct {
+	Both       int   `json:"both"`
+	Neither    int   `json:"neither"`
+	OnlyFirst  []int `json:"only_first"`
+	OnlySecond []int `json:"only_second"`
+}
+
+// Complete reports whether every review has a verdict.
+func (r Report) Complete() bool {
+	return !slices.ContainsFunc(r.Configurations, func(s Summary) bool { return s.Failed+s.Pending > 0 })
+}
+
+func (b *Backtest) report(reverts map[int]Revert, doubt string, stopped *fault.Error) Report {
+	r := Report{Version: Version, Repository: b.Pipeline.Repository, Stopped: stopped, Spent: b.spent()}
+	for trials := range slices.Chunk(b.trials, len(b.Configurations)) {
+		pr := trials[0].pull
+		pull := Pull{Number: pr.Number, Title: pr.Title, URL: pr.URL, Head: pr.Head, Merged: pr.Merged}
+		if by, ok := reverts[pr.Number]; ok && !pr.Merged.IsZero() {
+			pull.Reverted = &by
+		}
+		for _, t := range trials {
+			pull.Reviews = append(pull.Reviews, b.reviewOf(t))
+		}
+		r.Pulls = append(r.Pulls, pull)
+		r.Notes = append(r.Notes, b.misplaced(trials[0])...)
+	}
+	for i, c := range b.Configurations {
+		summary := summarise(c, r.Pulls, i)
+		if b.Known != nil {
+			summary.Score = score(r.Pulls, i, b.Known, b.Tolerance)
+		}
+		r.Configurations = append(r.Configurations, summary)
+	}
+	if len(b.Configurations) == 2 {
+		r.Comparison = compare(r.Pulls)
+	}
+	if doubt != "" {
+		r.Notes = append(r.Notes, "Reverts may be missing: "+doubt+".")
+	}
+	return r
+}
+
+func (b *Backtest) reviewOf(t *trial) Review {
+	review := Review{Status: Pending, Blockers: []gate.Finding{}, Followups: []gate.Finding{}}
+	review.Usage, review.Seconds = b.Journal.spent(t.key)
+	review.Seconds = milliseconds(review.Seconds)
+	if o := t.outcome; o != nil {
+		review.Status, review.Basis, review.Failure = Status(o.Status.String()), o.Basis, o.Failure
+		review.Blockers, review.Followups = append(review.Blockers, o.Blockers...), append(review.Followups, o.Followups...)
+	}
+	return review
+}
+
+func milliseconds(seconds float64) float64 { return math.Round(seconds*1000) / 1000 }
+
+func summarise(c Configuration, pulls []Pull, which int) Summary {
+	s := Summary{Name: c.Name, Reviewers: c.describe(), Reasons: []Reason{}}
+	counts := map[Status]*int{Accepted: &s.Accepted, Blocked: &s.Blocked, Failed: &s.Failed, Pending: &s.Pending}
+	reasons := map[string]int{}
+	for _, pull := range pulls {
+		review := pull.Reviews[which]
+		*counts[review.Status]++
+		s.Usage, s.Seconds = s.Usage.Plus(review.Usage), milliseconds(s.Seconds+review.Seconds)
+		if pull.Reverted != nil && review.decided() {
+			s.Reverted++
+		}
+		if review.Status != Blocked {
+			continue
+		}
+		if pull.Reverted != nil {
+			s.Caught++
+		}
+		for _, f := range review.Blockers {
+			reasons[string(f.Category)]++
+		}
+	}
+	for _, category := range slices.Sorted(maps.Keys(reasons)) {
+		s.Reasons = append(s.Reasons, Reason{category, reasons[category]})
+	}
+	slices.SortStableFunc(s.Reasons, func(a, b Reason) int { return cmp.Compare(b.Blockers, a.Blockers) })
+	return s
+}
+
+func compare(pulls []Pull) *Comparison {
+	c := &Comparison{OnlyFirst: []int{}, OnlySecond: []int{}}
+	for _, pull := range pulls {
+		switch [2]Status{pull.Reviews[0].Status, pull.Reviews[1].Status} {
+		case [2]Status{Blocked, Blocked}:
+			c.Both++
+		case [2]Status{Accepted, Accepted}:
+			c.Neither++
+		case [2]Status{Blocked, Accepted}:
+			c.OnlyFirst = append(c.OnlyFirst, pull.Number)
+		case [2]Status{Accepted, Blocked}:
+			c.OnlySecond = append(c.OnlySecond, pull.Number)
+		}
+	}
+	return c
+}

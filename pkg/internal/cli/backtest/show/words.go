@@ -1,0 +1,87 @@
+// Package show writes a backtest for people: its estimate and table for the
+// terminal, and one HTML page that needs no script and fetches nothing.
+//
+// Titles, paths and findings are other people's and a model's. The terminal gets
+// them through text.Line, and the page through that and html/template.
+package show
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/org/review/pkg/internal/base/text"
+	"github.com/org/review/pkg/internal/cli/backtest"
+	"github.com/org/review/pkg/internal/review/gate"
+)
+
+const maxTitle = 300
+
+var statusWords = map[backtest.Status]string{
+	backtest.Blocked: "blocked", backtest.Accepted: "passed", backtest.Failed: "failed", backtest.Pending: "not run",
+}
+
+func status(r backtest.Review) string {
+	if r.Basis == gate.NothingToReview {
+		return "nothing to review"
+	}
+	return statusWords[r.Status]
+}
+
+func line(s string) string { return text.Clip(text.Line(s), maxTitle) }
+
+func amount(tokens int64, usd float64) string {
+	words := humanize.Comma(tokens) + " tokens"
+	if usd > 0 {
+		words += " (" + dollars(usd) + ")"
+	}
+	return words
+}
+
+func dollars(usd float64) string {
+	if usd < 0.005 {
+		return "under 0.01 USD"
+	}
+	return fmt.Sprintf("%.2f USD", usd)
+}
+
+func spending(u gate.Usage) string { return amount(u.Tokens(), u.CostUSD) }
+
+func duration(seconds float64) string {
+	if seconds < 10 {
+		return fmt.Sprintf("%.1fs", seconds)
+	}
+	return time.Duration(seconds * float64(time.Second)).Round(time.Second).String()
+}
+
+func percent(r backtest.Ratio) string {
+	if r.Of == 0 {
+		return "n/a"
+	}
+	return fmt.Sprintf("%.0f%%", 100*float64(r.Hits)/float64(r.Of))
+}
+
+func ratio(r backtest.Ratio) string { return fmt.Sprintf("%s (%d of %d)", percent(r), r.Hits, r.Of) }
+
+func blocked(s backtest.Summary) backtest.Ratio {
+	return backtest.Ratio{Hits: s.Blocked, Of: s.Blocked + s.Accepted}
+}
+
+func scored(s backtest.Score) string {
+	words := "on " + text.Count(s.PullRequests, "pull request")
+	if s.Unscored > 0 {
+		words += fmt.Sprintf("; %d more in the file had no verdict", s.Unscored)
+	}
+	return words
+}
+
+func numbers(list []int) string {
+	var words []string
+	for _, number := range list {
+		words = append(words, fmt.Sprintf("#%d", number))
+	}
+	return cmp.Or(strings.Join(words, ", "), "none")
+}

@@ -1,0 +1,149 @@
+// Package doctor checks whether this machine can run a review, and calls no model.
+//
+// Each check goes through the code that a review would: it makes a run's root,
+// opens the engines, reads the policy, and asks GitHub about the repository. So a
+// failure has the words, and the fix, that the review's would have had.
+package doctor
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/org/review/pkg/internal/base/fault"
+	"github.com/org/review/pkg/internal/base/text"
+	"github.com/org/review/pkg/internal/base/workspace"
+	"github.com/org/review/pkg/internal/change/git"
+	"github.com/org/review/pkg/internal/change/prepare"
+	"github.com/org/review/pkg/internal/config"
+	"github.com/org/review/pkg/internal/github"
+	"github.com/org/review/pkg/internal/github/host"
+	"github.com/org/review/prompts"
+)
+
+// A Check is one result.
+type Check struct {
+	Name string
+	// Found says what is so, if nothing failed.
+	Found   string
+	Failure *fault.Error
+	// Skipped is set if there was nothing to check. Found then says why.
+	Skipped bool
+}
+
+// A Doctor examines the machine for reviews with certain inputs.
+type Doctor struct {
+	// Inputs must have passed their Check.
+	Inputs config.Reviewing
+	GitHub host.Flags
+	Dir    string
+	Env    func(string) string
+	// Log hears of slow steps, and Report of each check as it ends.
+	Log    func(string)
+	Report func(Check)
+}
+
+// Examine runs every check. One that fails stops no other.
+func (d Doctor) Examine(ctx context.Context) {
+	d.Report(d.configuration(ctx))
+	d.Report(d.token(ctx))
+	d.Report(d.disk())
+	d.engines(ctx)
+}
+
+func result(name string, err error, format string, args ...any) Check {
+	if err == nil {
+		return Check{Name: name, Found: fmt.Sprintf(format, args...)}
+	}
+	return Check{Name: name, Failure: fault.From(err)}
+}
+
+func skipped(name string, why error) Check {
+	return Check{Name: name, Found: why.Error(), Skipped: true}
+}
+
+func (d Doctor) tempDir() string { return cmp.Or(d.Env("RUNNER_TEMP"), os.TempDir()) }
+
+func (d Doctor) disk() Check {
+	root, err := workspace.Create(d.tempDir(), workspace.Options{MinFreeBytes: int64(d.Inputs.MinFreeBytes), Owner: "review doctor"})
+	if err == nil {
+		err = root.Remove()
+	}
+	return result("disk", err, "%s can be written, and has the %s that min-free-bytes asks for", d.tempDir(), d.Inputs.MinFreeBytes)
+}
+
+// configuration reads the working tree, so that a mistake shows before it is merged.
+func (d Doctor) configuration(ctx context.Context) Check {
+	const name = "config"
+	repo, err := git.OpenLocal(d.Dir)
+	if errors.Is(err, git.ErrNoRepository) {
+		return skipped(name, err)
+	} else if err != nil {
+		return Check{Name: name, Failure: fault.From(err)}
+	}
+	defer repo.Close()
+	commit, err := repo.Worktree(ctx)
+	if err != nil {
+		return Check{Name: name, Failure: fault.From(err)}
+	}
+	file, err := prepare.Config(ctx, repo, d.Inputs, commit)
+	err = cmp.Or(err, d.checkPrompts(ctx, repo, commit))
+	path := d.Inputs.PolicyPath(config.FileName)
+	if _, missing := repo.Lookup(ctx, commit, path); missing != nil {
+		return result(name, err, "there is no %s, so the defaults hold", path)
+	}
+	return result(name, err, "%s is valid, and excludes %s", path, text.Count(len(file.Exclude), "pattern"))
+}
+
+func (d Doctor) checkPrompts(ctx context.Context, repo *git.Repo, commit string) error {
+	needed := map[string]bool{}
+	names := []string{"policy"}
+	passes, _ := d.Inputs.ParsePasses()
+	for _, pass := range passes {
+		names, needed[pass.Name] = append(names, pass.Name), !pass.Static() && prompts.Focus(pass.Name) == ""
+	}
+	for _, name := range names {
+		path := d.Inputs.PolicyPath(name + ".md")
+		file, err := repo.ReadFile(ctx, commit, path, int64(d.Inputs.MaxPromptBytes))
+		switch {
+		case err != nil && !errors.Is(err, fs.ErrNotExist):
+			return fault.New("%s cannot be read: %w", path, err).Hintf("make it a regular file of %s at most", d.Inputs.MaxPromptBytes)
+		case needed[name] && strings.TrimSpace(text.Decode(file.Data)) == "":
+			return fault.New("pass %s has no focus", name).Hintf("write what it should look for in %s", path)
+		}
+	}
+	return nil
+}
+
+func (d Doctor) token(ctx context.Context) Check {
+	const name = "token"
+	repo, err := host.Find(ctx, d.Dir, d.GitHub, d.Env)
+	if err != nil && cmp.Or(d.GitHub.Repo, d.Env("GH_REPO")) == "" {
+		return skipped(name, err) // `review local` needs no GitHub
+	}
+	if err = cmp.Or(err, repo.NeedToken()); err != nil {
+		return Check{Name: name, Failure: fault.From(err)}
+	}
+	login, err := signIn(ctx, repo)
+	if err != nil {
+		err = fmt.Errorf("with the token from %s: %w", repo.TokenSource, err)
+	}
+	return result(name, err, "%s can read %s on %s, with the token from %s", login, repo.Name, repo.Host(), repo.TokenSource)
+}
+
+func signIn(ctx context.Context, repo host.Repository) (login string, err error) {
+	client, err := repo.Client(github.Options{Timeout: 10 * time.Second, MaxWait: time.Second})
+	if err != nil {
+		return "", err
+	}
+	if _, err := client.Repository(ctx); err != nil {
+		return "", err
+	}
+	viewer, err := client.Viewer(ctx)
+	return viewer.Login, err
+}

@@ -1,0 +1,79 @@
+package governor
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/org/review/pkg/internal/config"
+	"github.com/org/review/pkg/internal/engine/engines"
+	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/reviewer/passes"
+)
+
+// The estimate is a rule of thumb. It only decides whether a run starts: the
+// meter, not the estimate, keeps the run within its reservation.
+const (
+	bytesPerToken = 4
+	// turnTokens allows for our prompt and the answer.
+	turnTokens = 4000
+	// agentTurns is how often an agent is taken to send its context.
+	agentTurns = 4
+)
+
+// estimate guesses the tokens of some tasks. A change's batches hold nothing that is excluded.
+func estimate(change gate.Change, tasks []gate.Task, in config.Inputs) (tokens int64) {
+	all, _ := in.ParsePasses() // the inputs are checked
+	for _, task := range tasks {
+		turns := int64(1)
+		if i := slices.IndexFunc(all, func(p gate.Pass) bool { return p.Name == task.Pass }); i >= 0 {
+			if all[i].Static() {
+				continue
+			}
+			if facts, _ := engines.Lookup(all[i].Engine); facts.ReadsFiles {
+				turns = agentTurns
+			}
+		}
+		tokens += turns * int64(change.Batches[task.Batch-1].Bytes/bytesPerToken+turnTokens)
+	}
+	return tokens
+}
+
+// modelPasses lists the passes that ask a model, each with its model if that is known.
+func modelPasses(in config.Inputs) []gate.Pass {
+	all, _ := in.ParsePasses() // the inputs are checked
+	all = slices.DeleteFunc(all, gate.Pass.Static)
+	for i, pass := range all {
+		facts, _ := engines.Lookup(pass.Engine)
+		all[i].Model = cmp.Or(pass.Model, facts.DefaultModel)
+	}
+	return all
+}
+
+func billing(in config.Inputs) string {
+	if in.APIKey+in.OpenAIAPIKey+in.AnthropicAPIKey == "" {
+		return "login"
+	}
+	return "api-key"
+}
+
+// Preflight opens and closes each engine of the inputs, which installs it and
+// tries its sandbox. It asks no model, and returns the engines' names.
+func Preflight(ctx context.Context, in config.Inputs, scratch string, env func(string) string) (names []string, err error) {
+	for _, pass := range modelPasses(in) {
+		if slices.Contains(names, pass.Engine) {
+			continue
+		}
+		c := passes.EngineConfig(in.Reviewing, pass.Engine, env)
+		c.Scratch = scratch
+		opened, err := engines.Open(ctx, c)
+		if err != nil {
+			return nil, err
+		}
+		if err := opened.Close(); err != nil {
+			return nil, err
+		}
+		names = append(names, pass.Engine)
+	}
+	return names, nil
+}

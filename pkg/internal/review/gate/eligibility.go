@@ -1,0 +1,89 @@
+package gate
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/org/review/pkg/internal/base/fault"
+	"github.com/org/review/pkg/internal/review/command"
+)
+
+// Eligible says why the pull request cannot get a verdict for that head, or is
+// nil. Nothing overrides it.
+func Eligible(pr PullRequest, head string) error {
+	switch {
+	case pr.Draft:
+		return fault.New("pull request #%d is a draft", pr.Number).Of(fault.Ineligible).
+			Hintf("mark it ready for review; the check then runs by itself")
+	case pr.Target != pr.Repository.DefaultBranch:
+		return fault.New("pull request #%d targets %s, not the default branch %s", pr.Number, pr.Target, pr.Repository.DefaultBranch).
+			Of(fault.Ineligible).Hintf("change its base to %s; the check then runs by itself", pr.Repository.DefaultBranch)
+	case !pr.Open:
+		return fault.New("pull request #%d is closed", pr.Number).Of(fault.Ineligible).
+			Hintf("reopen it to have it reviewed")
+	case pr.Head != head:
+		return Superseded(head, pr.Head)
+	}
+	return nil
+}
+
+// Superseded is the failure of a run whose head a push has replaced.
+func Superseded(head, current string) error {
+	return fault.New("the head moved from %s to %s", Short(head), Short(current)).Of(fault.Superseded).
+		Hintf("nothing to do: the run for the new head decides the check")
+}
+
+// Admitted says why a run that holds secrets may not read this head, or is nil.
+func Admitted(s Snapshot, r Rules) error {
+	pr := s.PullRequest
+	if s.Writer(pr.Author) || s.Vouched() || slices.Contains(r.Bots, pr.Author.ID) {
+		return nil
+	}
+	return fault.New("%s has no write access, so this head waits for a maintainer", pr.Author.Login).Of(fault.NotAdmitted).
+		Hintf("someone with write access admits it by commenting `/review %s`", pr.Head)
+}
+
+// Vouched reports whether a writer wrote this head or asked for its review.
+func (s Snapshot) Vouched() bool {
+	pr := s.PullRequest
+	return s.Writer(pr.Author) && pr.ownBranch() || slices.ContainsFunc(s.orders(command.Review), func(o order) bool {
+		return s.holds(o.Author, RoleWrite) && s.namesHead(o)
+	})
+}
+
+// ownBranch reports whether the branch is in the repository or in the author's own
+// fork. A writer can open a pull request from anyone's fork, whose owner pushes on.
+func (pr PullRequest) ownBranch() bool {
+	return pr.HeadRepositoryID == pr.Repository.ID || strings.EqualFold(pr.HeadOwner, pr.Author.Login)
+}
+
+// Writer reports whether the user has write access.
+func (s Snapshot) Writer(u User) bool { return s.Roles[u.ID] >= RoleWrite }
+
+// holds reports whether the user is a person with that role or a higher one.
+func (s Snapshot) holds(u User, role Role) bool { return !u.Bot && s.Roles[u.ID] >= role }
+
+// An order is a comment that gives a command, as its own author wrote it.
+type order struct {
+	Comment
+	command.Command
+}
+
+// namesHead reports whether a command names the current head, and no earlier one
+// that our comments know of: an author can prepare two that share a short id.
+func (s Snapshot) namesHead(o order) bool {
+	head := s.PullRequest.Head
+	return o.Names(head) && !slices.ContainsFunc(posts(s.Comments, false, s.couldBeUs), func(p Post) bool {
+		return p.Stamp.Head != head && o.Names(p.Stamp.Head)
+	})
+}
+
+func (s Snapshot) orders(name command.Name) []order {
+	var orders []order
+	for _, c := range s.Comments {
+		if cmd, ok := command.Parse(c.Body); ok && cmd.Name == name && !c.Tampered {
+			orders = append(orders, order{c, cmd})
+		}
+	}
+	return orders
+}

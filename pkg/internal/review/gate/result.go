@@ -1,0 +1,97 @@
+package gate
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/org/review/pkg/internal/base/fault"
+	"github.com/org/review/pkg/verdict"
+)
+
+// A Unit is one pass over one batch.
+type Unit struct {
+	Pass  string `json:"pass"`
+	Batch int    `json:"batch"` // from 1
+}
+
+func (u Unit) String() string { return fmt.Sprintf("%s, batch %d", u.Pass, u.Batch) }
+
+// A Result is what came of one unit: a verdict, or the failure to get one.
+type Result struct {
+	Unit
+	Failure *fault.Error `json:"failure,omitempty"`
+
+	Decision         verdict.Decision       `json:"verdict,omitempty"`
+	Summary          string                 `json:"summary,omitempty"`
+	Blockers         []Finding              `json:"blocking_issues,omitempty"`
+	Followups        []Finding              `json:"followup_recommendations,omitempty"`
+	Prior            []verdict.PriorFinding `json:"prior_findings,omitempty"`
+	RebuttalResponse string                 `json:"rebuttal_response,omitempty"`
+	Assessment       verdict.Assessment     `json:"assessment,omitzero"`
+	Tried            string                 `json:"tried,omitempty"`
+	// Abstained is set by a pass that had nothing it could read.
+	Abstained bool `json:"abstained,omitempty"`
+	// Diagram is Mermaid source from the static pass.
+	Diagram string `json:"diagram,omitempty"`
+
+	Engine string `json:"engine,omitempty"`
+	Model  string `json:"model,omitempty"`
+	// DiffOnly is set when the reviewer could not read the tree.
+	DiffOnly bool    `json:"diff_only,omitempty"`
+	Usage    Usage   `json:"usage,omitzero"`
+	Seconds  float64 `json:"seconds,omitempty"`
+	// Kept is set when an earlier run paid for it.
+	Kept bool `json:"kept,omitempty"`
+}
+
+// A Report is the results of some units, in any order.
+type Report []Result
+
+// defect says why the result is no verdict on the task, or is nil if it is one.
+// A report can come from another job, so the reviewer's own checks are not relied on.
+func (r Result) defect(task Task) *fault.Error {
+	stands := len(r.Blockers) > 0 || slices.ContainsFunc(r.Prior, func(p verdict.PriorFinding) bool {
+		return p.Status == verdict.Standing && index(task.Prior, p.ID) >= 0
+	})
+	switch {
+	case r.Failure != nil:
+		return r.Failure
+	case r.Decision == verdict.Approve && !stands, r.Decision == verdict.Reject && stands:
+		return nil
+	}
+	return fault.New("the result of %s holds no verdict that agrees with its findings", r.Unit).Hintf(RetryHint)
+}
+
+// RetryHint is the remedy for a failure that may well not happen again.
+const RetryHint = "comment `/retry`, or rerun the job"
+
+// of returns a task's one result. None, or more than one, is a failure.
+func (r Report) of(task Task) Result {
+	unit := task.Unit
+	var found []Result
+	for _, result := range r {
+		if result.Unit == unit {
+			found = append(found, result)
+		}
+	}
+	if len(found) != 1 {
+		return Result{Unit: unit, Failure: fault.New("%s has %d results, not one", unit, len(found)).Hintf(RetryHint)}
+	}
+	found[0].Failure = found[0].defect(task)
+	return found[0]
+}
+
+func (r Report) has(unit Unit) bool {
+	return slices.ContainsFunc(r, func(result Result) bool { return result.Unit == unit })
+}
+
+// Spent is the usage of the results that this run paid for.
+func (r Report) Spent() Usage {
+	var total Usage
+	for _, result := range r {
+		if !result.Kept {
+			total = total.Plus(result.Usage)
+		}
+	}
+	return total
+}

@@ -1,0 +1,114 @@
+// Package handoff is the files that a run leaves: report.json, and what one
+// stage of a split review hands to the next. Each is JSON with a version.
+package handoff
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/org/review/pkg/internal/base/fault"
+	"github.com/org/review/pkg/internal/base/workspace"
+	"github.com/org/review/pkg/internal/review/gate"
+)
+
+// Version is the format of the files that we write.
+const Version = 1
+
+// FileName is a report's name in its directory.
+const FileName = "report.json"
+
+// MaxBytes bounds each file, written or read.
+const MaxBytes = 64 << 20
+
+// A Report is the whole result of a run.
+type Report struct {
+	Version     int          `json:"version"`
+	Status      gate.Status  `json:"status"`
+	Basis       gate.Basis   `json:"basis,omitempty"`
+	Failure     *fault.Error `json:"failure,omitempty"`
+	Repository  string       `json:"repository,omitempty"`
+	PullRequest int          `json:"pull_request,omitempty"`
+	Head        string       `json:"head_sha"`
+	Hashes      gate.Hashes  `json:"hashes,omitzero"`
+	Round       int          `json:"round,omitempty"`
+
+	Blockers  []gate.Finding `json:"blocking_issues"`
+	Followups []gate.Finding `json:"followup_recommendations"`
+	Fixed     []gate.Finding `json:"fixed,omitempty"`
+	Withdrawn []gate.Finding `json:"withdrawn,omitempty"`
+	Override  *gate.Override `json:"override,omitempty"`
+
+	Results gate.Report `json:"results,omitempty"`
+	Usage   gate.Usage  `json:"usage"`
+	Files   []gate.File `json:"files,omitempty"`
+	// Admission is the digest of the admission that a review stage worked from.
+	Admission string `json:"admission,omitempty"`
+}
+
+// New builds the report of an outcome.
+func New(pr gate.PullRequest, c gate.Change, round int, o gate.Outcome) Report {
+	return Report{
+		Version: Version, Status: o.Status, Basis: o.Basis, Failure: o.Failure,
+		Repository: pr.Repository.FullName, PullRequest: pr.Number, Head: c.Commits.Head, Hashes: c.Hashes, Round: round,
+		Blockers: append([]gate.Finding{}, o.Blockers...), Followups: append([]gate.Finding{}, o.Followups...),
+		Fixed: o.Fixed, Withdrawn: o.Withdrawn, Override: o.Override,
+		Results: o.Results, Usage: o.Results.Spent(), Files: c.Files,
+	}
+}
+
+// JSON returns the report as it is stored.
+func (r Report) JSON() []byte { return encode(r) }
+
+// Write stores the report at path.
+func (r Report) Write(path string) error { return write(path, r.JSON()) }
+
+// Read opens a stored report.
+func Read(path string) (Report, error) {
+	r, _, err := read[Report](path)
+	return r, err
+}
+
+func encode[T Report | Admission](value T) []byte {
+	data, _ := json.MarshalIndent(value, "", "  ") // the types are plain
+	return append(data, '\n')
+}
+
+func write(path string, data []byte) error {
+	if len(data) > MaxBytes {
+		return fault.New("%s would take %d bytes, more than its bound", filepath.Base(path), len(data)).Hintf("split the pull request")
+	}
+	_, err := workspace.WriteBounded(path, data, MaxBytes)
+	return err
+}
+
+func read[T Report | Admission](path string) (value T, data []byte, err error) {
+	defer func() {
+		if err != nil {
+			err = fmt.Errorf("reading %s: %w", filepath.Base(path), err)
+		}
+	}()
+	file, err := os.Open(path)
+	if err != nil {
+		return value, nil, err
+	}
+	defer file.Close()
+	if data, err = io.ReadAll(io.LimitReader(file, MaxBytes+1)); err != nil {
+		return value, nil, err
+	}
+	if len(data) > MaxBytes {
+		return value, nil, fmt.Errorf("it is larger than %d bytes", MaxBytes)
+	}
+	var header struct {
+		Version int `json:"version"`
+	}
+	if err := json.Unmarshal(data, &header); err != nil {
+		return value, nil, err
+	}
+	if header.Version != Version {
+		return value, nil, fault.New("its format is %d, and this release reads %d", header.Version, Version).Hintf("use one release of the action in every job")
+	}
+	return value, data, json.Unmarshal(data, &value)
+}

@@ -1,0 +1,128 @@
+package passes
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/org/review/pkg/internal/change/deps"
+	"github.com/org/review/pkg/internal/change/git"
+	"github.com/org/review/pkg/internal/config"
+	"github.com/org/review/pkg/internal/engine"
+	"github.com/org/review/pkg/internal/engine/engines"
+	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/reviewer"
+)
+
+// maxEvidenceBytes is the largest file in which a quote is looked for.
+const maxEvidenceBytes = 32 << 20
+
+// A bench is what the units of a job share.
+type bench struct {
+	Job
+	work     string
+	brief    *reviewer.Brief
+	evidence *reviewer.Evidence
+	engines  map[string]engine.Engine
+}
+
+// setUp stages what the passes need while their engines open, and waits for both.
+func (j Job) setUp(ctx context.Context, passes []gate.Pass) (*bench, error) {
+	for _, pass := range passes {
+		if err := j.Meter.Priced(engines.Model(pass.Engine, pass.Model)); err != nil && !pass.Static() {
+			return nil, err
+		}
+	}
+	j.Engines.Warm(ctx, passes)
+	b := &bench{Job: j, work: j.Root.Path("work"), engines: map[string]engine.Engine{}}
+	b.evidence = &reviewer.Evidence{
+		Change: j.Change, Previous: j.Work.Round.Previous.Head, Scrub: j.Scrub,
+		Read: func(ctx context.Context, commit, path string) ([]byte, error) {
+			file, err := j.Repo.ReadFile(ctx, commit, path, maxEvidenceBytes)
+			return file.Data, err
+		},
+	}
+	group, groupCtx := errgroup.WithContext(ctx)
+	group.Go(func() (err error) {
+		defer Recover(&err)
+		return b.stage(groupCtx, passes)
+	})
+	group.Go(func() (err error) {
+		for _, pass := range passes {
+			if err == nil && !pass.Static() {
+				b.engines[pass.Engine], err = j.Engines.opening[pass.Engine].wait()
+			}
+		}
+		return err
+	})
+	return b, group.Wait()
+}
+
+func (b *bench) stage(ctx context.Context, passes []gate.Pass) error {
+	agents := false
+	for _, pass := range passes {
+		facts, _ := engines.Lookup(pass.Engine) // the static pass has none
+		agents = agents || facts.ReadsFiles
+	}
+	dir, budget := filepath.Join(b.work, b.Inputs.ReviewDir), git.NewBudget(int64(b.Inputs.MaxSnapshotBytes))
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return err
+	}
+	group, groupCtx := errgroup.WithContext(ctx)
+	start := func(step func(context.Context) error) {
+		group.Go(func() (err error) {
+			defer Recover(&err)
+			return step(groupCtx)
+		})
+	}
+	start(func(ctx context.Context) (err error) {
+		if b.brief, err = b.Brief(ctx, b.Request, b.Work, b.Warn); err != nil || !agents {
+			return err
+		}
+		return b.Stage(ctx, dir, b.Request, b.brief, budget)
+	})
+	if agents {
+		start(func(ctx context.Context) error { return b.Export(ctx, b.work, budget, b.Warn) })
+	}
+	if err := group.Wait(); err != nil || !agents {
+		return err
+	}
+	// Dependencies come last, as they may take only the room that is left.
+	sources := b.Sources
+	sources.Repo, sources.Change, sources.Dir, sources.Scratch, sources.MaxBytes = b.Repo, b.Change, dir, b.Root.Path(), max(budget.Left(), 1)
+	for _, warning := range deps.Stage(ctx, sources) {
+		b.Warn(warning)
+	}
+	return nil
+}
+
+func (b *bench) writable(pass gate.Pass) bool {
+	facts, _ := engines.Lookup(pass.Engine)
+	return facts.Builds && b.Inputs.Sandbox == config.WorkspaceWrite
+}
+
+// dirFor returns where a unit's engine starts: in a copy of its own, if it may write.
+func (b *bench) dirFor(pass gate.Pass, task gate.Task) (string, error) {
+	if !b.writable(pass) {
+		return b.work, nil
+	}
+	dir := b.Root.Path(fmt.Sprintf("work-%s-%d", pass.Name, task.Batch))
+	return dir, os.CopyFS(dir, os.DirFS(b.work))
+}
+
+func (b *bench) reviewer(pass gate.Pass, dir string, progress func(string)) reviewer.Reviewer {
+	if pass.Static() {
+		return reviewer.Static{Repo: b.Repo, Rules: b.Policy.Imports, Evidence: b.evidence}
+	}
+	facts, _ := engines.Lookup(pass.Engine)
+	pass.Model = engines.Model(pass.Engine, pass.Model)
+	return reviewer.Model{
+		Engine: b.engines[pass.Engine], Pass: pass, Effort: string(b.Inputs.Effort),
+		Tools: facts.ReadsFiles, Writable: b.writable(pass), Dir: dir,
+		Brief: b.brief, Evidence: b.evidence, Meter: b.Meter, Progress: progress, MaxOutputBytes: int(b.Inputs.MaxOutputBytes),
+		Transcripts: reviewer.Transcripts{Dir: b.Inputs.OutputDir, Scrub: b.Scrub, Warn: b.Warn},
+	}
+}

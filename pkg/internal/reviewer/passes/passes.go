@@ -1,0 +1,175 @@
+// Package passes is the Review stage: it runs the units of a change.
+//
+// [Engines] opens the engines early. [Job.Run] stages the files, waits until every
+// engine has passed its preflight, and only then gives each unit to its reviewer,
+// under a deadline and within a bound on how many run at once.
+package passes
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"runtime/debug"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/org/review/pkg/internal/base/fault"
+	"github.com/org/review/pkg/internal/base/scrub"
+	"github.com/org/review/pkg/internal/base/workspace"
+	"github.com/org/review/pkg/internal/change/deps"
+	"github.com/org/review/pkg/internal/change/prepare"
+	"github.com/org/review/pkg/internal/engine/engines"
+	"github.com/org/review/pkg/internal/engine/meter"
+	"github.com/org/review/pkg/internal/review/gate"
+)
+
+// heartbeat is the longest that the log stays silent during a unit.
+const heartbeat = 30 * time.Second
+
+// A Job is some units of one prepared change.
+type Job struct {
+	*prepare.Prepared
+	Request prepare.Request
+	Work    gate.Work
+	Tasks   []gate.Task
+
+	Root    *workspace.Root
+	Engines *Engines
+	Meter   *meter.Meter
+	Scrub   scrub.Scrubber
+	// Sources says where dependencies may come from; the job fills in the rest.
+	Sources    deps.Request
+	Info, Warn func(string)
+	// PassEnded, if set, is called with all results so far, one call at a time.
+	PassEnded func(pass string, soFar gate.Report)
+	// UnitEnded, if set, is called with each result at once, on its unit's goroutine.
+	UnitEnded func(gate.Result)
+}
+
+// Run reviews the tasks. An error means that no model was asked.
+func (j Job) Run(ctx context.Context) (gate.Report, error) {
+	active := slices.DeleteFunc(slices.Clone(j.Passes), func(p gate.Pass) bool { return len(j.tasksOf(p)) == 0 })
+	b, err := j.setUp(ctx, active)
+	if err != nil {
+		return nil, err
+	}
+	var (
+		mu     sync.Mutex
+		report gate.Report
+		all    sync.WaitGroup
+		crash  error
+	)
+	slots := make(chan struct{}, j.slots(len(active)))
+	for _, pass := range active {
+		all.Go(func() {
+			results := j.runPass(ctx, b, pass, slots)
+			mu.Lock()
+			defer mu.Unlock()
+			defer Recover(&crash)
+			report = append(report, results...)
+			if j.PassEnded != nil && ctx.Err() == nil {
+				j.PassEnded(pass.Name, slices.Clone(report))
+			}
+		})
+		if !j.Inputs.ParallelPasses {
+			all.Wait()
+		}
+	}
+	all.Wait()
+	return report, crash
+}
+
+func (j Job) slots(passes int) int {
+	if j.Inputs.ParallelPasses {
+		return max(j.Inputs.MaxConcurrency, passes)
+	}
+	return j.Inputs.MaxConcurrency
+}
+
+func (j Job) tasksOf(pass gate.Pass) []gate.Task {
+	return slices.DeleteFunc(slices.Clone(j.Tasks), func(t gate.Task) bool { return t.Pass != pass.Name })
+}
+
+func (j Job) runPass(ctx context.Context, b *bench, pass gate.Pass, slots chan struct{}) gate.Report {
+	tasks := j.tasksOf(pass)
+	results := make(gate.Report, len(tasks))
+	var units sync.WaitGroup
+	for i, task := range tasks {
+		slots <- struct{}{}
+		units.Go(func() {
+			defer func() { <-slots }()
+			result, err := j.runUnit(ctx, b, pass, task)
+			if err != nil {
+				result = gate.Result{Unit: task.Unit, Engine: pass.Engine, Model: engines.Model(pass.Engine, pass.Model), Failure: fault.From(err)}
+			}
+			if results[i] = result; j.UnitEnded != nil {
+				j.UnitEnded(result)
+			}
+		})
+	}
+	units.Wait()
+	return results
+}
+
+func (j Job) runUnit(ctx context.Context, b *bench, pass gate.Pass, task gate.Task) (result gate.Result, err error) {
+	defer Recover(&err)
+	if ctx.Err() != nil {
+		return result, context.Cause(ctx)
+	}
+	name := pass.Name
+	if n := len(j.Change.Batches); n > 1 && !pass.Static() {
+		name = fmt.Sprintf("%s %d/%d", pass.Name, task.Batch, n)
+	}
+	say := func(what string) { j.Info(name + ": " + what) }
+	timeout := time.Duration(j.Inputs.Timeout)
+	ctx, cancel := context.WithTimeoutCause(ctx, timeout,
+		fault.New("pass %s timed out after %s", name, timeout).Hintf("%s; if it happens again, raise timeout", gate.RetryHint))
+	defer cancel()
+
+	say("started with " + pass.Engine)
+	start := time.Now()
+	defer every(min(heartbeat, timeout/4), func() { say("still running after " + time.Since(start).Round(time.Second).String()) })()
+	dir, err := b.dirFor(pass, task)
+	if dir != b.work {
+		defer os.RemoveAll(dir) // what resists goes with the root
+	}
+	if err != nil {
+		return result, err
+	}
+	result = b.reviewer(pass, dir, say).Review(ctx, task)
+	result.Seconds = time.Since(start).Round(time.Millisecond).Seconds()
+	if result.Failure != nil {
+		say("no verdict: " + result.Failure.Cause)
+	} else {
+		say(fmt.Sprintf("%s in %.1f s", result.Decision, result.Seconds))
+	}
+	return result, nil
+}
+
+// every calls tick at that interval, until stop is called.
+func every(interval time.Duration, tick func()) (stop func()) {
+	done := make(chan struct{})
+	var ticking sync.WaitGroup
+	ticking.Go(func() {
+		ticker := time.NewTicker(max(interval, time.Millisecond))
+		defer ticker.Stop()
+		for {
+			select {
+			case <-ticker.C:
+				tick()
+			case <-done:
+				return
+			}
+		}
+	})
+	return func() { close(done); ticking.Wait() }
+}
+
+// Recover is deferred to turn a panic into a failure, so that the run still reports
+// and cleans up.
+func Recover(err *error) {
+	if p := recover(); p != nil {
+		*err = fault.New("the reviewer crashed: %v", p).Hintf("this is a bug in Codex Review; please report it, and %s", gate.RetryHint).Quoting(string(debug.Stack()))
+	}
+}
