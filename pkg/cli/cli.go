@@ -17,7 +17,7 @@ import (
 	"github.com/org/review/pkg/internal/base/fault"
 	"github.com/org/review/pkg/internal/config"
 	"github.com/org/review/pkg/internal/render"
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/internal/reviewer/passes"
 )
 
@@ -63,7 +63,7 @@ func Main(args []string) int {
 		return int(code)
 	}
 	c.complain(fault.From(err))
-	return gate.Fail(err).ExitCode()
+	return review.Fail(err).ExitCode()
 }
 
 func (c console) execute(ctx context.Context, args []string) (err error) {

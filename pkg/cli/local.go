@@ -15,7 +15,7 @@ import (
 	"github.com/org/review/pkg/internal/config"
 	"github.com/org/review/pkg/internal/github/actions"
 	"github.com/org/review/pkg/internal/render"
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/internal/review/handoff"
 	"github.com/org/review/pkg/internal/review/pipeline"
 )
@@ -45,7 +45,7 @@ func (cmd localCommand) Run(ctx context.Context, c console) error {
 	if from := result.Change.Commits.MergeBase; from != "" {
 		// The base may be a guess, and a wrong one can leave nothing to review.
 		pr := result.PullRequest
-		progress.say(fmt.Sprintf("compared %s with %s, from %s", pr.HeadBranch, pr.Target, gate.Short(from)))
+		progress.say(fmt.Sprintf("compared %s with %s, from %s", pr.HeadBranch, pr.Target, review.Short(from)))
 	}
 	return c.present(result, cmd.Format, cmd.OutputDir)
 }

@@ -16,7 +16,7 @@ import (
 	"github.com/org/review/pkg/internal/base/workspace"
 	"github.com/org/review/pkg/internal/github/actions"
 	"github.com/org/review/pkg/internal/render"
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/internal/review/handoff"
 	"github.com/org/review/pkg/internal/review/pipeline"
 )
@@ -46,7 +46,7 @@ func (j job) finish(result pipeline.Result) error {
 	if err := j.setOutputs(result, path); err != nil {
 		// A later step that reads the outputs must not run as if all were well.
 		j.Annotate(actions.Annotation{Level: actions.Error, Title: pipeline.CheckName, Message: err.Error()})
-		return exitError(cmp.Or(result.ExitCode(), gate.Outcome{}.ExitCode()))
+		return exitError(cmp.Or(result.ExitCode(), review.Outcome{}.ExitCode()))
 	}
 	return exitError(result.ExitCode())
 }
@@ -91,7 +91,7 @@ func (j job) setOutputs(result pipeline.Result, reportPath string) error {
 }
 
 // listOutput writes as many findings as an output holds.
-func (j job) listOutput(findings []gate.Finding) string {
+func (j job) listOutput(findings []review.Finding) string {
 	items, size := []string{}, 0
 	for _, f := range findings {
 		item, _ := json.Marshal(f) // the type is plain
@@ -105,11 +105,11 @@ func (j job) listOutput(findings []gate.Finding) string {
 }
 
 func (j job) summarise(result pipeline.Result) error {
-	if o := result.Outcome; o.Basis == gate.Reviewed && o.Status == gate.Accept && result.Unsigned {
+	if o := result.Outcome; o.Basis == review.Reviewed && o.Status == review.Accept && result.Unsigned {
 		result.Notes = append(result.Notes, unsignedNote)
 	}
 	views := result.Group
-	if len(views) == 0 || result.Outcome.Status == gate.Failed {
+	if len(views) == 0 || result.Outcome.Status == review.Failed {
 		views = append(views, result.View)
 	}
 	var pages []string
@@ -137,7 +137,7 @@ func (j job) tell(result pipeline.Result) {
 	j.Log(render.Headline(o))
 }
 
-func (j job) annotate(level actions.Level, findings []gate.Finding) {
+func (j job) annotate(level actions.Level, findings []review.Finding) {
 	for _, f := range findings {
 		j.Annotate(actions.Annotation{
 			Level: level, Title: text.Clip(f.Title, 200), Message: text.Clip(cmp.Or(f.Explanation, f.Title), 2000),

@@ -23,7 +23,7 @@ import (
 	"github.com/org/review/pkg/internal/daemon/log"
 	"github.com/org/review/pkg/internal/daemon/serve"
 	"github.com/org/review/pkg/internal/render"
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 )
 
 const description = `An AI reviewer for pull requests, as a daemon that polls GitHub within a budget.
@@ -75,7 +75,7 @@ func Main(args []string) int {
 		priority = "<3>"
 	}
 	fmt.Fprintln(os.Stderr, priority+"reviewd: "+strings.Join(render.Fault(fault.From(err)), "\n"+priority))
-	return gate.Fail(err).ExitCode()
+	return review.Fail(err).ExitCode()
 }
 
 func (c console) execute(ctx context.Context, args []string) error {

@@ -18,7 +18,7 @@ import (
 	"github.com/org/review/pkg/internal/daemon/store"
 	"github.com/org/review/pkg/internal/github"
 	"github.com/org/review/pkg/internal/render"
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 )
 
 // maxSkew is how far this host's clock may be from GitHub's.
@@ -131,7 +131,7 @@ func (e *examination) repository(ctx context.Context, name, scratch string) (str
 	defer repo.Close()
 	branch := "refs/heads/" + found.DefaultBranch
 	refs, err := repo.Refs(ctx, branch)
-	return fmt.Sprintf("its pull requests can be read, and Git has %s at %s", text.Line(found.DefaultBranch), gate.Short(refs[branch])), err
+	return fmt.Sprintf("its pull requests can be read, and Git has %s at %s", text.Line(found.DefaultBranch), review.Short(refs[branch])), err
 }
 
 func (e *examination) engines(ctx context.Context, in action.Inputs) (string, error) {

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/internal/testing/githubtest"
 	"github.com/org/review/pkg/internal/testing/modeltest"
 )
@@ -127,7 +127,7 @@ func TestLedgerTracesComments(t *testing.T) {
 	r := newRig(t, "review.model: scripted").start()
 	measured := r.open("author")
 	r.drain()
-	r.answer(func(q modeltest.Request) modeltest.Reply { return approve(q).Using(gate.Usage{}) })
+	r.answer(func(q modeltest.Request) modeltest.Reply { return approve(q).Using(review.Usage{}) })
 	estimated := r.open("author")
 	r.drain()
 	for pr, want := range map[*githubtest.Pull]string{measured: "1,050 measured", estimated: " estimated"} {

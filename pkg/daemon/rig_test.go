@@ -18,6 +18,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/org/review/pkg/internal/daemon/store"
+	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/internal/review/gate"
 	"github.com/org/review/pkg/internal/testing/githubtest"
 	"github.com/org/review/pkg/internal/testing/modeltest"
@@ -77,7 +78,7 @@ func newRig(t testing.TB, settings ...string) *rig {
 	}
 	r := &rig{TB: t, home: t.TempDir(), gh: githubtest.New()}
 	r.repo = r.gh.NewRepo("org/app")
-	for login, role := range map[string]gate.Role{"author": gate.RoleWrite, "writer": gate.RoleWrite, "maintainer": gate.RoleMaintain} {
+	for login, role := range map[string]review.Role{"author": review.RoleWrite, "writer": review.RoleWrite, "maintainer": review.RoleMaintain} {
 		r.repo.SetRole(login, role)
 	}
 	r.answer(approve)
@@ -117,7 +118,7 @@ func (r *rig) answer(script modeltest.Script) { r.script.Store(&script) }
 
 // costs makes every answer report that many tokens.
 func (r *rig) costs(tokens int64) {
-	r.answer(func(q modeltest.Request) modeltest.Reply { return approve(q).Using(gate.Usage{Input: tokens}) })
+	r.answer(func(q modeltest.Request) modeltest.Reply { return approve(q).Using(review.Usage{Input: tokens}) })
 }
 
 func (r *rig) id(login string) int64 { return r.gh.User(login).ID }
@@ -330,7 +331,7 @@ func (r *rig) verdicts(pr *githubtest.Pull, want ...string) {
 	r.Helper()
 	var got []string
 	for _, c := range posts(pr, gate.AggregateTopic) {
-		got = append(got, gate.Posts([]gate.Comment{{Body: c.Body}}, gate.User{}, false)[0].Stamp.Status.String())
+		got = append(got, gate.Posts([]review.Comment{{Body: c.Body}}, review.User{}, false)[0].Stamp.Status.String())
 	}
 	if !slices.Equal(got, want) {
 		r.Fatalf("#%d has the verdicts %v, want %v", pr.Number, got, want)

@@ -12,7 +12,7 @@ import (
 	"github.com/org/review/pkg/internal/base/fault"
 	"github.com/org/review/pkg/internal/engine/engines"
 	"github.com/org/review/pkg/internal/engine/meter"
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/prompts"
 )
 
@@ -20,7 +20,7 @@ import (
 const TreeDir = "tree"
 
 var (
-	engineNames = append(engines.Names(), gate.StaticEngine)
+	engineNames = append(engines.Names(), review.StaticEngine)
 	passName    = regexp.MustCompile(`^[A-Za-z0-9]+([._-][A-Za-z0-9]+)*$`)
 	plain       = regexp.MustCompile(`^[\w.][\w.-]*$`)
 	effort      = regexp.MustCompile(`^[a-z]+$`)
@@ -98,11 +98,11 @@ func (r Reviewing) Limits() (meter.Limits, error) {
 }
 
 // ParsePasses returns the passes, each with its engine and model.
-func (r Reviewing) ParsePasses() ([]gate.Pass, error) {
-	var passes []gate.Pass
+func (r Reviewing) ParsePasses() ([]review.Pass, error) {
+	var passes []review.Pass
 	for _, item := range r.Passes.Items() {
 		pass, err := r.parsePass(item)
-		if err == nil && slices.ContainsFunc(passes, func(p gate.Pass) bool { return strings.EqualFold(p.Name, pass.Name) }) {
+		if err == nil && slices.ContainsFunc(passes, func(p review.Pass) bool { return strings.EqualFold(p.Name, pass.Name) }) {
 			err = errors.New("that pass is named twice")
 		}
 		if err != nil {
@@ -116,9 +116,9 @@ func (r Reviewing) ParsePasses() ([]gate.Pass, error) {
 	return passes, nil
 }
 
-func (r Reviewing) parsePass(item string) (gate.Pass, error) {
+func (r Reviewing) parsePass(item string) (review.Pass, error) {
 	name, reviewer, own := strings.Cut(item, "=")
-	pass := gate.Pass{Name: strings.TrimSpace(name), Engine: string(r.Engine), Model: r.Model}
+	pass := review.Pass{Name: strings.TrimSpace(name), Engine: string(r.Engine), Model: r.Model}
 	if lower := strings.ToLower(pass.Name); prompts.Focus(lower) != "" {
 		pass.Name = lower
 	}

@@ -7,7 +7,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 )
 
 func inputs(values map[string]string) (Inputs, error) {
@@ -28,7 +28,7 @@ func TestInputsAsPeopleTypeThem(t *testing.T) {
 		t.Errorf("%+v", in)
 	}
 	passes, _ := in.ParsePasses()
-	want := []gate.Pass{
+	want := []review.Pass{
 		{Name: "standard", Engine: "codex", Model: "m"}, {Name: "second", Engine: "claude", Model: "opus:latest"},
 		{Name: "arch", Engine: "static"}, {Name: "own", Engine: "codex", Model: "m"},
 	}

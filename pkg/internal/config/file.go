@@ -8,7 +8,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/internal/reviewer/static"
 )
 
@@ -88,15 +88,15 @@ func (c Count) Validate() error {
 // Role is the least role that may override, or "off".
 type Role string
 
-var roles = map[Role]gate.Role{"write": gate.RoleWrite, "maintain": gate.RoleMaintain, "admin": gate.RoleAdmin, "off": gate.RoleNone}
+var roles = map[Role]review.Role{"write": review.RoleWrite, "maintain": review.RoleMaintain, "admin": review.RoleAdmin, "off": review.RoleNone}
 
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (r *Role) UnmarshalText(text []byte) error {
 	return choose(r, text, "write", "maintain", "admin", "off")
 }
 
-// Least returns the role, or gate.RoleNone for "off".
-func (r Role) Least() gate.Role { return roles[r] }
+// Least returns the role, or review.RoleNone for "off".
+func (r Role) Least() review.Role { return roles[r] }
 
 // Merger is who has the last word on a merge: "person" or "agent".
 type Merger string

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/internal/review/gate"
 )
 
@@ -33,8 +34,8 @@ func Rules(in Inputs, file File) gate.Rules {
 
 // Deepen moves the cheap tier's passes to an agent, if the pull request has the
 // label for that or changes a path that asks for it.
-func Deepen(passes []gate.Pass, r Reviewing, file File, labels []string, files []gate.File) []gate.Pass {
-	deep := HasLabel(labels, file.DeepLabel) || slices.ContainsFunc(files, func(f gate.File) bool {
+func Deepen(passes []review.Pass, r Reviewing, file File, labels []string, files []review.File) []review.Pass {
+	deep := HasLabel(labels, file.DeepLabel) || slices.ContainsFunc(files, func(f review.File) bool {
 		return f.Old.Path != "" && file.DeepPaths.Match(f.Old.Path) != "" || file.DeepPaths.Match(f.Path()) != ""
 	})
 	passes = slices.Clone(passes)

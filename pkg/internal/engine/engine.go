@@ -17,7 +17,7 @@ import (
 	"io"
 
 	"github.com/org/review/pkg/internal/engine/meter"
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 )
 
 // Engine puts one question to a model. It is safe for concurrent use. When ctx
@@ -56,7 +56,7 @@ type Answer struct {
 	// Model is the model that was asked for, or else the one that the engine chose, if that is known.
 	Model string
 	// Usage is what this question cost. It is set beside an error too.
-	Usage gate.Usage
+	Usage review.Usage
 }
 
 // Config says which engine to open, and how it reaches its model.

@@ -27,7 +27,7 @@ import (
 	gogithub "github.com/google/go-github/v66/github"
 
 	"github.com/org/review/pkg/internal/base/fault"
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 )
 
 // Options says which GitHub and repository a Client talks to, and how patiently.
@@ -60,7 +60,7 @@ type Client struct {
 	graphQLURL  string
 	rest        *gogithub.Client
 	transport   *transport
-	viewer      atomic.Pointer[gate.User]
+	viewer      atomic.Pointer[review.User]
 }
 
 var (

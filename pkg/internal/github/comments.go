@@ -11,11 +11,11 @@ import (
 	gogithub "github.com/google/go-github/v66/github"
 
 	"github.com/org/review/pkg/internal/base/fault"
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 )
 
-func commentOf(c *gogithub.IssueComment) gate.Comment {
-	return gate.Comment{
+func commentOf(c *gogithub.IssueComment) review.Comment {
+	return review.Comment{
 		ID: c.GetID(), NodeID: c.GetNodeID(), URL: c.GetHTMLURL(), Author: userOf(c.GetUser()),
 		Body: c.GetBody(), Created: c.GetCreatedAt().Time, Updated: c.GetUpdatedAt().Time,
 	}
@@ -30,7 +30,7 @@ func (c *Client) comments(ctx context.Context, number int, filter gogithub.Issue
 }
 
 // Comments reads a pull request's whole conversation, oldest first.
-func (c *Client) Comments(ctx context.Context, number int) ([]gate.Comment, error) {
+func (c *Client) Comments(ctx context.Context, number int) ([]review.Comment, error) {
 	if number <= 0 {
 		return nil, fault.Usagef("%d is not a pull request's number", number).Hintf("numbers start at 1")
 	}
@@ -40,7 +40,7 @@ func (c *Client) Comments(ctx context.Context, number int) ([]gate.Comment, erro
 
 // A RepositoryComment is a comment and where it stands.
 type RepositoryComment struct {
-	gate.Comment
+	review.Comment
 	Number        int
 	OnPullRequest bool // and not on an issue
 }
@@ -71,8 +71,8 @@ const editorsQuery = `query($ids: [ID!]!) {
 // Editors tells who last edited each of these comments, by node id. A comment
 // that was never edited is left out; a deleted account is the zero User. A
 // comment that is gone is an error.
-func (c *Client) Editors(ctx context.Context, nodeIDs []string) (map[string]gate.User, error) {
-	editors := map[string]gate.User{}
+func (c *Client) Editors(ctx context.Context, nodeIDs []string) (map[string]review.User, error) {
+	editors := map[string]review.User{}
 	for ids := range slices.Chunk(nodeIDs, fullPage) {
 		var data struct{ Nodes []editedComment }
 		err := c.graphQL(ctx, editorsQuery, variables{IDs: ids}, &data)
@@ -98,8 +98,8 @@ type editedComment struct {
 }
 
 // CreateComment posts a comment once, even if GitHub fails after creating it.
-func (c *Client) CreateComment(ctx context.Context, number int, body string) (gate.Comment, error) {
-	var posted gate.Comment
+func (c *Client) CreateComment(ctx context.Context, number int, body string) (review.Comment, error) {
+	var posted review.Comment
 	started := time.Now()
 	err := c.once(ctx, func() error {
 		comment, _, err := c.rest.Issues.CreateComment(ctx, c.owner, c.name, number, &gogithub.IssueComment{Body: &body})
@@ -122,7 +122,7 @@ func (c *Client) CreateComment(ctx context.Context, number int, body string) (ga
 }
 
 // EditComment replaces a comment's body.
-func (c *Client) EditComment(ctx context.Context, id int64, body string) (gate.Comment, error) {
+func (c *Client) EditComment(ctx context.Context, id int64, body string) (review.Comment, error) {
 	comment, _, err := c.rest.Issues.EditComment(repeatable(ctx), c.owner, c.name, id, &gogithub.IssueComment{Body: &body})
 	return commentOf(comment), c.explain(identified(comment.GetID(), err), writePulls, "edit comment %d", id)
 }

@@ -22,7 +22,7 @@ import (
 	"github.com/vektah/gqlparser/v2/validator"
 
 	"github.com/org/review/pkg/internal/github"
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/internal/testing/githubtest"
 	"github.com/org/review/pkg/internal/testing/testbed"
 )
@@ -31,7 +31,7 @@ import (
 // answers. It fails if the client has a call that it does not make.
 func (f *fixture) everyCall(c *github.Client) {
 	ctx, head, id := f.t.Context(), f.pr.Head(), f.pr.NodeID
-	f.repo.SetRole("writer", gate.RoleWrite)
+	f.repo.SetRole("writer", review.RoleWrite)
 	f.pr.SetLabels("bug")
 	f.repo.Commit("done", "Done", githubtest.Write("b.txt", "b\n"))
 	f.repo.Open(githubtest.NewPull{Branch: "done", Body: "Text."}).Merge(githubtest.Squash)

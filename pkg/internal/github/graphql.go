@@ -7,7 +7,7 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 )
 
 // variables holds every variable that our queries declare.
@@ -80,10 +80,10 @@ type actor struct {
 }
 
 // user spells a bot's login as REST does; GraphQL mostly leaves the suffix off.
-func (a actor) user() gate.User {
+func (a actor) user() review.User {
 	login, bot := strings.CutSuffix(a.Login, "[bot]")
 	if bot = bot || a.Type == "Bot"; bot {
 		login += "[bot]"
 	}
-	return gate.User{ID: a.DatabaseID, Login: login, Bot: bot}
+	return review.User{ID: a.DatabaseID, Login: login, Bot: bot}
 }

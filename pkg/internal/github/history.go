@@ -7,7 +7,7 @@ import (
 
 	gogithub "github.com/google/go-github/v66/github"
 
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 )
 
 // A Commit is one entry of a branch's history.
@@ -26,12 +26,12 @@ func (c *Client) History(ctx context.Context, branch string, visit func(Commit) 
 
 // MergedWith lists the merged pull requests that brought a commit in. A commit that
 // the repository does not have came with none.
-func (c *Client) MergedWith(ctx context.Context, sha string) ([]gate.PullRequest, error) {
+func (c *Client) MergedWith(ctx context.Context, sha string) ([]review.PullRequest, error) {
 	found, err := all(func(page gogithub.ListOptions) ([]*gogithub.PullRequest, *gogithub.Response, error) {
 		return c.rest.PullRequests.ListPullRequestsWithCommit(ctx, c.owner, c.name, sha, &page)
 	}, pullRequestOf)
 	if err = c.explain(err, readPulls, "list the pull requests of commit %.12s", sha); Status(err) == http.StatusUnprocessableEntity {
 		return nil, nil
 	}
-	return slices.DeleteFunc(found, func(pr gate.PullRequest) bool { return pr.Merged.IsZero() }), err
+	return slices.DeleteFunc(found, func(pr review.PullRequest) bool { return pr.Merged.IsZero() }), err
 }

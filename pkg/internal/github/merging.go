@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 )
 
 const enableMutation = `mutation($id: ID!, $head: GitObjectID!) {
@@ -51,7 +51,7 @@ func (c *Client) DisableAutoMerge(ctx context.Context, nodeID string) error {
 // An AutoMergeEvent is auto-merge being turned on or off.
 type AutoMergeEvent struct {
 	Enabled bool
-	Actor   gate.User
+	Actor   review.User
 	At      time.Time
 	// ReasonCode is why it was turned off. GitHub publishes no list of codes.
 	ReasonCode string

@@ -6,11 +6,11 @@ import (
 
 	gogithub "github.com/google/go-github/v66/github"
 
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 )
 
 // Open lists the open pull requests.
-func (c *Client) Open(ctx context.Context) ([]gate.PullRequest, error) {
+func (c *Client) Open(ctx context.Context) ([]review.PullRequest, error) {
 	found, err := all(c.pulls(ctx, gogithub.PullRequestListOptions{State: "open"}), pullRequestOf)
 	return found, c.explain(err, readPulls, "list the open pull requests")
 }

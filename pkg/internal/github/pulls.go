@@ -9,11 +9,11 @@ import (
 
 	gogithub "github.com/google/go-github/v66/github"
 
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 )
 
-func pullRequestOf(p *gogithub.PullRequest) gate.PullRequest {
-	pr := gate.PullRequest{
+func pullRequestOf(p *gogithub.PullRequest) review.PullRequest {
+	pr := review.PullRequest{
 		Repository:       repositoryOf(p.GetBase().GetRepo()),
 		Number:           p.GetNumber(),
 		NodeID:           p.GetNodeID(),
@@ -46,13 +46,13 @@ func pullRequestOf(p *gogithub.PullRequest) gate.PullRequest {
 
 // PullRequest reads a pull request, and with it the repository. Only this call
 // sets Conflicts; GitHub's lists do not tell.
-func (c *Client) PullRequest(ctx context.Context, number int) (gate.PullRequest, error) {
+func (c *Client) PullRequest(ctx context.Context, number int) (review.PullRequest, error) {
 	p, _, err := c.rest.PullRequests.Get(ctx, c.owner, c.name, number)
 	if err == nil && (p.GetHead().GetSHA() == "" || p.GetBase().GetRepo().GetDefaultBranch() == "") {
 		err = errors.New("it names no head or no default branch")
 	}
 	if err != nil {
-		return gate.PullRequest{}, c.explain(err, readPulls, "read pull request #%d", number)
+		return review.PullRequest{}, c.explain(err, readPulls, "read pull request #%d", number)
 	}
 	return pullRequestOf(p), nil
 }
@@ -66,12 +66,12 @@ func (c *Client) pulls(ctx context.Context, filter gogithub.PullRequestListOptio
 
 // FromBranch lists the pull requests, in any state, from an owner's
 // branch, newest first.
-func (c *Client) FromBranch(ctx context.Context, owner, branch string) ([]gate.PullRequest, error) {
+func (c *Client) FromBranch(ctx context.Context, owner, branch string) ([]review.PullRequest, error) {
 	if owner == "" { // a deleted account; GitHub would ignore the filter
 		return nil, nil
 	}
 	found, err := all(c.pulls(ctx, gogithub.PullRequestListOptions{State: "all", Head: owner + ":" + branch}), pullRequestOf)
-	found = slices.DeleteFunc(found, func(pr gate.PullRequest) bool {
+	found = slices.DeleteFunc(found, func(pr review.PullRequest) bool {
 		return pr.HeadBranch != branch || !strings.EqualFold(pr.HeadOwner, owner)
 	})
 	return found, c.explain(err, readPulls, "list the pull requests from %s:%s", owner, branch)
@@ -79,25 +79,25 @@ func (c *Client) FromBranch(ctx context.Context, owner, branch string) ([]gate.P
 
 // OpenWithHead lists the open pull requests whose head is a commit. It reads all
 // open ones, as GitHub's lookup by commit can miss those from forks.
-func (c *Client) OpenWithHead(ctx context.Context, sha string) ([]gate.PullRequest, error) {
+func (c *Client) OpenWithHead(ctx context.Context, sha string) ([]review.PullRequest, error) {
 	found, err := c.Open(ctx)
-	return slices.DeleteFunc(found, func(pr gate.PullRequest) bool { return pr.Head != sha }), err
+	return slices.DeleteFunc(found, func(pr review.PullRequest) bool { return pr.Head != sha }), err
 }
 
 // Merged lists the count pull requests that were merged last, newest first.
-func (c *Client) Merged(ctx context.Context, count int) ([]gate.PullRequest, error) {
+func (c *Client) Merged(ctx context.Context, count int) ([]review.PullRequest, error) {
 	if count <= 0 {
 		return nil, nil
 	}
 	// GitHub cannot sort by the time of merging, but a merge is an update: once
 	// updates are older than our oldest merge, no later merge can follow.
-	var found []gate.PullRequest
+	var found []review.PullRequest
 	list := c.pulls(ctx, gogithub.PullRequestListOptions{State: "closed", Sort: "updated", Direction: "desc"})
 	err := walk(fullPage, list, func(p *gogithub.PullRequest) bool {
 		pr := pullRequestOf(p)
 		if !pr.Merged.IsZero() && !hasNumber(found, pr.Number) {
 			found = append(found, pr)
-			slices.SortStableFunc(found, func(a, b gate.PullRequest) int { return b.Merged.Compare(a.Merged) })
+			slices.SortStableFunc(found, func(a, b review.PullRequest) int { return b.Merged.Compare(a.Merged) })
 			found = found[:min(len(found), count)]
 		}
 		return len(found) < count || pr.Updated.After(found[count-1].Merged)
@@ -110,8 +110,8 @@ func (c *Client) Merged(ctx context.Context, count int) ([]gate.PullRequest, err
 
 // UpdatedSince lists the pull requests, open or not, that were updated at or
 // after a time, newest first. With a cache, an idle repository answers 304.
-func (c *Client) UpdatedSince(ctx context.Context, since time.Time) ([]gate.PullRequest, error) {
-	var found []gate.PullRequest
+func (c *Client) UpdatedSince(ctx context.Context, since time.Time) ([]review.PullRequest, error) {
+	var found []review.PullRequest
 	list := c.pulls(ctx, gogithub.PullRequestListOptions{State: "all", Sort: "updated", Direction: "desc"})
 	err := walk(pollPage, list, func(p *gogithub.PullRequest) bool {
 		pr := pullRequestOf(p)
@@ -128,6 +128,6 @@ func (c *Client) UpdatedSince(ctx context.Context, since time.Time) ([]gate.Pull
 }
 
 // hasNumber finds a pull request that an update pushed onto the next page too.
-func hasNumber(prs []gate.PullRequest, number int) bool {
-	return slices.ContainsFunc(prs, func(pr gate.PullRequest) bool { return pr.Number == number })
+func hasNumber(prs []review.PullRequest, number int) bool {
+	return slices.ContainsFunc(prs, func(pr review.PullRequest) bool { return pr.Number == number })
 }

@@ -7,11 +7,11 @@ import (
 	"time"
 
 	"github.com/org/review/pkg/internal/github"
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/internal/testing/githubtest"
 )
 
-func number(pr gate.PullRequest) int { return pr.Number }
+func number(pr review.PullRequest) int { return pr.Number }
 
 func TestPullRequest(t *testing.T) {
 	f := setUp(t)
@@ -21,8 +21,8 @@ func TestPullRequest(t *testing.T) {
 	f.pr.SetDraft(true)
 
 	got := must(f.PullRequest(t.Context(), 1))
-	repo := gate.Repository{ID: f.repo.ID, FullName: "org/app", URL: f.gh.URL + "/org/app", DefaultBranch: "main"}
-	equal(t, got, gate.PullRequest{
+	repo := review.Repository{ID: f.repo.ID, FullName: "org/app", URL: f.gh.URL + "/org/app", DefaultBranch: "main"}
+	equal(t, got, review.PullRequest{
 		Repository: repo, Number: 1, NodeID: f.pr.NodeID, URL: repo.URL + "/pull/1", Title: "Change it",
 		Author: f.gh.User("author"), Labels: []string{"deep-review"}, Open: true, Draft: true,
 		Target: "main", Base: base, Head: f.pr.Head(), HeadBranch: "feature", HeadOwner: "org", HeadRepositoryID: f.repo.ID,
@@ -102,14 +102,14 @@ func TestViewer(t *testing.T) {
 
 func TestRole(t *testing.T) {
 	f := setUp(t)
-	for role := gate.RoleNone; role <= gate.RoleAdmin; role++ {
+	for role := review.RoleNone; role <= review.RoleAdmin; role++ {
 		f.repo.SetRole("member", role)
 		equal(t, must(f.Role(t.Context(), "member")), role)
 		f.repo.SetCustomRole("member", "release-captain", role)
 		equal(t, must(f.Role(t.Context(), "member")), role)
 	}
 	for _, login := range []string{"unknown", githubtest.ActionsBot, "../../pulls/1?", ""} {
-		equal(t, must(f.Role(t.Context(), login)), gate.RoleNone)
+		equal(t, must(f.Role(t.Context(), login)), review.RoleNone)
 	}
 	f.gh.Inject(githubtest.Fault{Status: 403})
 	fails(t, errOf(f.Role(t.Context(), "member")), 403)
@@ -146,8 +146,8 @@ func TestLongConversation(t *testing.T) {
 
 	f.pr.EditComment(comments[0].ID, "writer", "edited")
 	f.pr.EditComment(comments[249].ID, "gate[bot]", "edited")
-	ids := each(comments, func(c gate.Comment) string { return c.NodeID })
-	equal(t, must(f.Editors(t.Context(), ids)), map[string]gate.User{ids[0]: f.gh.User("writer"), ids[249]: f.gh.User("gate[bot]")})
+	ids := each(comments, func(c review.Comment) string { return c.NodeID })
+	equal(t, must(f.Editors(t.Context(), ids)), map[string]review.User{ids[0]: f.gh.User("writer"), ids[249]: f.gh.User("gate[bot]")})
 
 	f.pr.DeleteComment(comments[0].ID)
 	fails(t, errOf(f.Editors(t.Context(), ids)), 200, ids[0])
@@ -161,7 +161,7 @@ func TestLongConversation(t *testing.T) {
 func TestEditByDeletedAccountShows(t *testing.T) {
 	f := setUp(t)
 	f.gh.Inject(githubtest.Fault{Status: 200, Body: `{"data":{"nodes":[{"id":"IC_1","lastEditedAt":"2024-01-01T00:00:00Z","editor":null}]}}`})
-	equal(t, must(f.Editors(t.Context(), []string{"IC_1"})), map[string]gate.User{"IC_1": {}})
+	equal(t, must(f.Editors(t.Context(), []string{"IC_1"})), map[string]review.User{"IC_1": {}})
 }
 
 func TestAutoMergeHistory(t *testing.T) {

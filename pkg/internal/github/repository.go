@@ -8,15 +8,15 @@ import (
 	gogithub "github.com/google/go-github/v66/github"
 
 	"github.com/org/review/pkg/internal/base/text"
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 )
 
-func repositoryOf(r *gogithub.Repository) gate.Repository {
-	return gate.Repository{ID: r.GetID(), FullName: r.GetFullName(), URL: r.GetHTMLURL(), DefaultBranch: r.GetDefaultBranch()}
+func repositoryOf(r *gogithub.Repository) review.Repository {
+	return review.Repository{ID: r.GetID(), FullName: r.GetFullName(), URL: r.GetHTMLURL(), DefaultBranch: r.GetDefaultBranch()}
 }
 
 // Repository reads the repository. A pull request carries it too.
-func (c *Client) Repository(ctx context.Context) (gate.Repository, error) {
+func (c *Client) Repository(ctx context.Context) (review.Repository, error) {
 	repo, _, err := c.rest.Repositories.Get(ctx, c.owner, c.name)
 	if err == nil && repo.GetDefaultBranch() == "" {
 		err = errors.New("it names no default branch")

@@ -8,7 +8,7 @@ import (
 	gogithub "github.com/google/go-github/v66/github"
 
 	"github.com/org/review/pkg/internal/base/fault"
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 )
 
 // ReviewState is what a submitted review says now.
@@ -28,7 +28,7 @@ var reviewEvents = map[ReviewState]string{Approved: "APPROVE", ChangesRequested:
 type Review struct {
 	ID        int64
 	URL       string
-	Author    gate.User
+	Author    review.User
 	State     ReviewState
 	Commit    string
 	Body      string

@@ -6,12 +6,12 @@ import (
 
 	gogithub "github.com/google/go-github/v66/github"
 
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 )
 
 // Settings are a repository's.
 type Settings struct {
-	gate.Repository
+	review.Repository
 	// Organization is whether one owns it, and so may lend it secrets.
 	Organization bool
 	// AutoMerge and Squash are nil for a token that cannot write.

@@ -8,15 +8,15 @@ import (
 
 	gogithub "github.com/google/go-github/v66/github"
 
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 )
 
-func userOf(u *gogithub.User) gate.User {
-	return gate.User{ID: u.GetID(), Login: u.GetLogin(), Bot: u.GetType() == "Bot"}
+func userOf(u *gogithub.User) review.User {
+	return review.User{ID: u.GetID(), Login: u.GetLogin(), Bot: u.GetType() == "Bot"}
 }
 
 // Viewer returns the identity behind the token. Only the first call costs a request.
-func (c *Client) Viewer(ctx context.Context) (gate.User, error) {
+func (c *Client) Viewer(ctx context.Context) (review.User, error) {
 	if known := c.viewer.Load(); known != nil {
 		return *known, nil
 	}
@@ -27,7 +27,7 @@ func (c *Client) Viewer(ctx context.Context) (gate.User, error) {
 		err = errors.New("it names no account")
 	}
 	if err != nil {
-		return gate.User{}, c.explain(err, readMetadata, "learn whose token this is")
+		return review.User{}, c.explain(err, readMetadata, "learn whose token this is")
 	}
 	viewer := data.Viewer.user()
 	c.viewer.Store(&viewer)
@@ -36,16 +36,16 @@ func (c *Client) Viewer(ctx context.Context) (gate.User, error) {
 
 // Role returns a user's access to the repository. A custom role counts as the
 // role that it extends, and an unknown user has none.
-func (c *Client) Role(ctx context.Context, login string) (gate.Role, error) {
+func (c *Client) Role(ctx context.Context, login string) (review.Role, error) {
 	if login == "" {
-		return gate.RoleNone, nil
+		return review.RoleNone, nil
 	}
 	level, _, err := c.rest.Repositories.GetPermissionLevel(ctx, c.owner, c.name, url.PathEscape(login))
 	if Status(err) == http.StatusNotFound {
-		return gate.RoleNone, nil
+		return review.RoleNone, nil
 	}
 	if err != nil {
-		return gate.RoleNone, c.explain(err, readMetadata, "look up the role of %q", login)
+		return review.RoleNone, c.explain(err, readMetadata, "look up the role of %q", login)
 	}
 	// `permission` knows neither maintain nor triage, and `role_name` may be a
 	// custom name, which cannot be a built-in one. Each is thus a lower bound.
@@ -58,10 +58,10 @@ func (c *Client) Role(ctx context.Context, login string) (gate.Role, error) {
 	return role, nil
 }
 
-var roles = map[string]gate.Role{
-	"read": gate.RoleRead, "pull": gate.RoleRead,
-	"triage": gate.RoleTriage,
-	"write":  gate.RoleWrite, "push": gate.RoleWrite,
-	"maintain": gate.RoleMaintain,
-	"admin":    gate.RoleAdmin,
+var roles = map[string]review.Role{
+	"read": review.RoleRead, "pull": review.RoleRead,
+	"triage": review.RoleTriage,
+	"write":  review.RoleWrite, "push": review.RoleWrite,
+	"maintain": review.RoleMaintain,
+	"admin":    review.RoleAdmin,
 }

@@ -7,14 +7,14 @@ import (
 	"time"
 
 	"github.com/org/review/pkg/internal/github"
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/internal/testing/githubtest"
 )
 
 func TestCommentLifeCycle(t *testing.T) {
 	f, ctx := setUp(t), t.Context()
 	posted := must(f.CreateComment(ctx, 1, "first"))
-	equal(t, must(f.Comments(ctx, 1)), []gate.Comment{posted})
+	equal(t, must(f.Comments(ctx, 1)), []review.Comment{posted})
 	equal(t, must(f.EditComment(ctx, posted.ID, "second")).Body, "second")
 	succeeds(t, f.MinimizeComment(ctx, posted.NodeID))
 	for range 2 {
@@ -193,7 +193,7 @@ func TestAutoMerge(t *testing.T) {
 	reader := f.client(github.Options{Token: f.repo.JobToken(githubtest.Permissions{"pull-requests": "read"})})
 	fails(t, reader.DisableAutoMerge(ctx, f.pr.NodeID), 200, "contents: write")
 	succeeds(t, f.DisableAutoMerge(ctx, f.pr.NodeID))
-	equal(t, must(f.PullRequest(ctx, 1)).AutoMergeBy, gate.User{})
+	equal(t, must(f.PullRequest(ctx, 1)).AutoMergeBy, review.User{})
 	succeeds(t, f.DisableAutoMerge(ctx, f.pr.NodeID)) // a person was quicker
 }
 
@@ -239,7 +239,7 @@ func TestReviewVerdicts(t *testing.T) {
 	fails(t, errOf(f.SubmitReview(ctx, 1, approval)), 422, "Allow GitHub Actions")
 	fails(t, errOf(f.SubmitReview(ctx, 1, github.NewReview{State: github.Approved})), 0, "without a commit")
 
-	f.repo.SetRole("author", gate.RoleWrite)
+	f.repo.SetRole("author", review.RoleWrite)
 	author := f.client(github.Options{Token: f.gh.UserToken("author")})
 	fails(t, errOf(author.SubmitReview(ctx, 1, approval)), 422, "own pull request")
 	fails(t, errOf(author.SubmitReview(ctx, 1, f.review())), 422, "own pull request")

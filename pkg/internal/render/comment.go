@@ -8,7 +8,7 @@ import (
 
 	"github.com/org/review/pkg/internal/base/fault"
 	"github.com/org/review/pkg/internal/base/text"
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/verdict"
 )
 
@@ -17,7 +17,7 @@ const (
 	followupNoun = "follow-up"
 )
 
-var icons = map[gate.Status]string{gate.Accept: "✅", gate.Reject: "❌", gate.Failed: "⚠️"}
+var icons = map[review.Status]string{review.Accept: "✅", review.Reject: "❌", review.Failed: "⚠️"}
 
 // Aggregate is the visible part of the aggregate comment, within the limit.
 func Aggregate(v View, limit int) string { return fit(v, limit, true, (*page).aggregate) }
@@ -27,7 +27,7 @@ func Summary(v View, limit int) string { return fit(v, limit, false, (*page).agg
 
 // Pass is the visible part of one pass's comment. Its findings are folded, since
 // the aggregate shows them again.
-func Pass(v View, pass gate.PassOutcome, limit int) string {
+func Pass(v View, pass review.PassOutcome, limit int) string {
 	return fit(v, limit, true, func(p *page) {
 		next := "The aggregate comment has the verdict of all passes."
 		if pass.Failure != nil {
@@ -35,7 +35,7 @@ func Pass(v View, pass gate.PassOutcome, limit int) string {
 		}
 		p.add(p.heading(pass.Status.String(), pass.Status, Inline(pass.Name)+" pass", pass.Blockers, pass.Followups) + "\n" + next)
 		p.detail(pass.Failure)
-		p.remarks(pass.Results, "", func(r gate.Result) string { return r.Summary })
+		p.remarks(pass.Results, "", func(r review.Result) string { return r.Summary })
 		if len(pass.Blockers) > 0 {
 			p.folded(text.Count(len(pass.Blockers), blockerNoun), func() { p.findings(pass.Blockers, blockerNoun) })
 		}
@@ -57,15 +57,15 @@ func (p *page) aggregate() {
 		p.detail(o.Failure)
 	}
 	p.add(p.ground())
-	if o.Status != gate.Failed {
-		p.remarks(o.Results, "", func(r gate.Result) string { return r.Summary })
+	if o.Status != review.Failed {
+		p.remarks(o.Results, "", func(r review.Result) string { return r.Summary })
 	}
 	p.findings(o.Blockers, blockerNoun)
 	p.cleared("Fixed", o.Fixed)
 	p.cleared("Withdrawn", o.Withdrawn)
 	p.rebuttal(o.Results)
 	p.followups(o.Followups)
-	p.remarks(o.Results, "Tried", func(r gate.Result) string { return r.Tried })
+	p.remarks(o.Results, "Tried", func(r review.Result) string { return r.Tried })
 	p.diagrams()
 	p.assessment()
 	p.owners()
@@ -75,13 +75,13 @@ func (p *page) aggregate() {
 	p.add(p.wayOut(), small(p.footer()))
 }
 
-func (p *page) heading(word string, status gate.Status, who string, blockers, followups []gate.Finding) string {
+func (p *page) heading(word string, status review.Status, who string, blockers, followups []review.Finding) string {
 	if p.Advisory {
 		who += " (advisory)"
 	}
 	parts := []string{fmt.Sprintf("### %s %s: %s", icons[status], who, word)}
 	if head := cmp.Or(p.Change.Commits.Head, p.PullRequest.Head); head != "" {
-		parts[0] += " at " + Code(gate.Short(head))
+		parts[0] += " at " + Code(review.Short(head))
 	}
 	if len(blockers) > 0 {
 		parts = append(parts, text.Count(len(blockers), blockerNoun))
@@ -98,23 +98,23 @@ func (p *page) next() string {
 	switch {
 	case p.Pending:
 		return "Some passes have yet to end; this comment will be updated."
-	case o.Status == gate.Failed:
+	case o.Status == review.Failed:
 		return p.trouble(o.Failure)
-	case o.Status == gate.Reject && p.Advisory:
+	case o.Status == review.Reject && p.Advisory:
 		return "This review is advisory, and does not hold up the merge."
-	case o.Status == gate.Reject && p.MayRebut:
+	case o.Status == review.Reject && p.MayRebut:
 		return "Push a fix, or comment `/rebuttal <why>` if a blocker is wrong."
-	case o.Status == gate.Reject && p.MayOverride:
+	case o.Status == review.Reject && p.MayOverride:
 		return "Push a fix, or ask a maintainer for an override: this content gets no more rebuttals."
-	case o.Status == gate.Reject:
+	case o.Status == review.Reject:
 		return "Push a fix."
 	case o.Override != nil:
 		return fmt.Sprintf("Not reviewed: %s [overrode the check](%s) for this head, until the next push.", Code(o.Override.By.Login), o.Override.URL)
-	case o.Basis == gate.NothingToReview && len(p.Change.Files) == 0:
+	case o.Basis == review.NothingToReview && len(p.Change.Files) == 0:
 		return "Nothing to review: the change is empty, so no model was asked."
-	case o.Basis == gate.NothingToReview:
+	case o.Basis == review.NothingToReview:
 		return "Nothing to review: every changed file is excluded, so no model was asked."
-	case o.Basis == gate.Converged:
+	case o.Basis == review.Converged:
 		return "The review has converged: new blockers on unchanged lines became follow-ups. Read them before you merge."
 	case len(o.Followups) > 0:
 		return "No blocker stands. The follow-ups can wait until after the merge."
@@ -130,7 +130,7 @@ func (p *page) trouble(f *fault.Error) string {
 	if !f.Until.IsZero() {
 		line += " The limit resets at " + f.Until.UTC().Format("2006-01-02 15:04 MST") + "."
 	}
-	return line + " **Next:** " + sentence(p.inline(cmp.Or(f.Hint, gate.RetryHint)))
+	return line + " **Next:** " + sentence(p.inline(cmp.Or(f.Hint, review.RetryHint)))
 }
 
 func sentence(s string) string { return strings.TrimSuffix(s, ".") + "." }
@@ -158,15 +158,15 @@ func (p *page) ground() string {
 }
 
 func (p *page) wayOut() string {
-	if p.Outcome.Status == gate.Accept || !p.MayOverride || p.Pending || p.Advisory {
+	if p.Outcome.Status == review.Accept || !p.MayOverride || p.Pending || p.Advisory {
 		return ""
 	}
 	return "A maintainer can pass this head without a review: `/override " + p.PullRequest.Head + " <reason>`"
 }
 
 // remarks lists what the units said under one heading. Those of many batches are folded.
-func (p *page) remarks(results gate.Report, heading string, said func(gate.Result) string) {
-	results = slices.DeleteFunc(slices.Clone(results), func(r gate.Result) bool { return strings.TrimSpace(said(r)) == "" })
+func (p *page) remarks(results review.Report, heading string, said func(review.Result) string) {
+	results = slices.DeleteFunc(slices.Clone(results), func(r review.Result) bool { return strings.TrimSpace(said(r)) == "" })
 	if len(results) == 0 {
 		return
 	}
@@ -174,9 +174,9 @@ func (p *page) remarks(results gate.Report, heading string, said func(gate.Resul
 		p.add("#### " + heading)
 	}
 	write := func() {
-		each(p, results, "remark", func(_ int, r gate.Result) {
+		each(p, results, "remark", func(_ int, r review.Result) {
 			who := r.Pass
-			if len(p.Change.Batches) > 1 && r.Engine != gate.StaticEngine {
+			if len(p.Change.Batches) > 1 && r.Engine != review.StaticEngine {
 				who = r.String()
 			}
 			p.add(labelled(Inline(who), p.prose(said(r))))
@@ -189,40 +189,40 @@ func (p *page) remarks(results gate.Report, heading string, said func(gate.Resul
 	}
 }
 
-func (p *page) rebuttal(results gate.Report) {
+func (p *page) rebuttal(results review.Report) {
 	heading := "Response to the rebuttal"
 	if p.Rebuttal != nil && p.Rebuttal.URL != "" {
 		heading = "Response to [the rebuttal](" + p.Rebuttal.URL + ")"
 	}
-	p.remarks(results, heading, func(r gate.Result) string { return r.RebuttalResponse })
+	p.remarks(results, heading, func(r review.Result) string { return r.RebuttalResponse })
 }
 
-func (p *page) cleared(heading string, list []gate.Finding) {
+func (p *page) cleared(heading string, list []review.Finding) {
 	if len(list) == 0 {
 		return
 	}
 	p.add("#### " + heading)
-	bullets(p, list, "finding", func(f gate.Finding) string {
+	bullets(p, list, "finding", func(f review.Finding) string {
 		return strings.TrimSuffix(fmt.Sprintf("%s (%s): %s", title(f), p.place(f), p.inline(f.Note)), ": ")
 	})
 }
 
-func (p *page) followups(list []gate.Finding) {
+func (p *page) followups(list []review.Finding) {
 	if len(list) > 0 {
 		p.folded(text.Count(len(list), followupNoun), func() { p.findings(list, followupNoun) })
 	}
 }
 
-func (p *page) findingsAsData(status gate.Status, blockers, followups []gate.Finding) {
+func (p *page) findingsAsData(status review.Status, blockers, followups []review.Finding) {
 	p.machineReadable("blocking_issues", blockers)
-	if status == gate.Accept {
+	if status == review.Accept {
 		p.machineReadable("followup_recommendations", followups)
 	}
 }
 
 func (p *page) diagrams() {
 	for _, r := range p.Outcome.Results {
-		if r.Diagram != "" && r.Engine == gate.StaticEngine && len(r.Diagram) <= 8*p.textBytes && inertDiagram(r.Diagram) {
+		if r.Diagram != "" && r.Engine == review.StaticEngine && len(r.Diagram) <= 8*p.textBytes && inertDiagram(r.Diagram) {
 			p.add("#### Dependencies that changed", fence("mermaid", strings.TrimSpace(r.Diagram)))
 		}
 	}
@@ -245,7 +245,7 @@ func (p *page) assessment() {
 		}
 		worst.Effort = effort
 	}
-	if worst.Risk != "" && p.Outcome.Status != gate.Failed {
+	if worst.Risk != "" && p.Outcome.Status != review.Failed {
 		p.add(strings.TrimSpace(fmt.Sprintf("**Assessment:** %s risk, review effort %d of 5. %s", worst.Risk, worst.Effort, p.inline(worst.MergeAdvice))))
 	}
 }

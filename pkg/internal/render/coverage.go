@@ -10,13 +10,13 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/org/review/pkg/internal/base/text"
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 )
 
 // A gap is a changed file whose content no pass was shown.
 type gap struct{ path, why string }
 
-func gaps(c gate.Change) []gap {
+func gaps(c review.Change) []gap {
 	var list []gap
 	for _, f := range c.Files {
 		switch {
@@ -44,7 +44,7 @@ func (p *page) owners() {
 		return
 	}
 	p.add("#### Needs the owner's review")
-	bullets(p, p.Change.Owned, "owner", func(o gate.Ownership) string {
+	bullets(p, p.Change.Owned, "owner", func(o review.Ownership) string {
 		var paths []string
 		for _, path := range o.Paths[:min(len(o.Paths), 10)] {
 			paths = append(paths, Code(text.Clip(path, maxTitle)))
@@ -62,7 +62,7 @@ func (v View) footer() []string {
 	if v.Elapsed > 0 {
 		facts = append(facts[:max(len(facts)-1, 0)], roughly(v.Elapsed)) // in place of the units' own time
 	}
-	if files := v.Change.Files; len(files) > 0 && v.Outcome.Status != gate.Failed {
+	if files := v.Change.Files; len(files) > 0 && v.Outcome.Status != review.Failed {
 		added, deleted := 0, 0
 		for _, f := range files {
 			if f.Excluded == "" {
@@ -79,7 +79,7 @@ func (v View) footer() []string {
 }
 
 // spending lists the reviewers, the tokens and, last, the time.
-func spending(results gate.Report) []string {
+func spending(results review.Report) []string {
 	var reviewers []string
 	seconds := 0.0
 	for _, r := range results {

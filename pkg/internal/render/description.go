@@ -7,12 +7,12 @@ import (
 
 	"github.com/org/review/pkg/internal/base/fault"
 	"github.com/org/review/pkg/internal/base/text"
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 )
 
 // Description is the comment that describes a head, in at most limit bytes.
-func Description(head string, parts []gate.Description, limit int) string {
-	blocks := []string{"### Description of " + Code(gate.Short(head))}
+func Description(head string, parts []review.Description, limit int) string {
+	blocks := []string{"### Description of " + Code(review.Short(head))}
 	if len(parts) == 0 {
 		return blocks[0] + "\n\nThe change is empty, or all of it is excluded."
 	}
@@ -34,6 +34,6 @@ func Description(head string, parts []gate.Description, limit int) string {
 
 // NoDescription says why a head could not be described.
 func NoDescription(head string, f *fault.Error) string {
-	return fmt.Sprintf("### No description of %s\n%s **Next:** %s", Code(gate.Short(head)),
+	return fmt.Sprintf("### No description of %s\n%s **Next:** %s", Code(review.Short(head)),
 		sentence(Inline(text.Clip(f.Cause, 1000))), sentence(Inline(text.Clip(cmp.Or(f.Hint, "ask again"), 1000))))
 }

@@ -6,7 +6,7 @@ import (
 	"math"
 	"strings"
 
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/verdict"
 )
 
@@ -28,7 +28,7 @@ const (
 
 // A diagnostic is a finding or a failure, in the terms that other tools share.
 type diagnostic struct {
-	gate.Finding
+	review.Finding
 	rule  string
 	level level
 }
@@ -36,8 +36,8 @@ type diagnostic struct {
 func (v View) diagnostics() []diagnostic {
 	var list []diagnostic
 	o := v.Outcome
-	if o.Status == gate.Failed {
-		failure := gate.Finding{ID: failedRule, Finding: verdict.Finding{
+	if o.Status == review.Failed {
+		failure := review.Finding{ID: failedRule, Finding: verdict.Finding{
 			Title: Headline(o), Explanation: "The review gave no verdict, so this list may be incomplete.",
 		}}
 		failure.Path, failure.Line, failure.EndLine = v.anchor()
@@ -61,7 +61,7 @@ func (v View) diagnostics() []diagnostic {
 
 // diagnostic keeps a finding's place inside the repository: the path is a model's
 // word, and the tool that reads it may open it.
-func (v View) diagnostic(f gate.Finding, l level) diagnostic {
+func (v View) diagnostic(f review.Finding, l level) diagnostic {
 	if !fs.ValidPath(f.Path) {
 		f.Title, f.Exact = f.Title+" (in "+f.Path+")", false
 		f.Path, f.Line, f.EndLine = v.anchor()

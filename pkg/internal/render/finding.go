@@ -8,12 +8,12 @@ import (
 	"strings"
 
 	"github.com/org/review/pkg/internal/base/text"
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 )
 
-func title(f gate.Finding) string { return Inline(text.Clip(f.Title, maxTitle)) }
+func title(f review.Finding) string { return Inline(text.Clip(f.Title, maxTitle)) }
 
-func (p *page) place(f gate.Finding) string {
+func (p *page) place(f review.Finding) string {
 	label := Code(text.Clip(Location(f), maxTitle))
 	if link := p.permalink(f); link != "" {
 		return "[" + label + "](" + link + ")"
@@ -21,8 +21,8 @@ func (p *page) place(f gate.Finding) string {
 	return label
 }
 
-func (p *page) findings(list []gate.Finding, noun string) {
-	each(p, list, noun, func(i int, f gate.Finding) {
+func (p *page) findings(list []review.Finding, noun string) {
+	each(p, list, noun, func(i int, f review.Finding) {
 		facts := []string{p.place(f), Inline(string(f.Category)), Inline(strings.Join(f.Passes, ", "))}
 		switch {
 		case noun != blockerNoun:
@@ -60,11 +60,11 @@ func labelled(label, markdown string) string {
 
 // machineReadable adds the findings for agents and scripts. The JSON is valid
 // however many are left out.
-func (p *page) machineReadable(key string, list []gate.Finding) {
+func (p *page) machineReadable(key string, list []review.Finding) {
 	if !p.data || len(list) == 0 {
 		return
 	}
-	shown := make([]gate.Finding, min(len(list), p.items))
+	shown := make([]review.Finding, min(len(list), p.items))
 	for i := range shown {
 		f := list[i]
 		for _, s := range []*string{&f.Title, &f.Path, &f.Evidence, &f.Explanation, &f.Suggestion, &f.Note} {
@@ -81,7 +81,7 @@ func (p *page) machineReadable(key string, list []gate.Finding) {
 
 // InlineFinding is the body of a review comment on a finding's own lines. An
 // exact fix becomes a suggestion that can be committed.
-func InlineFinding(f gate.Finding, blocks bool) string {
+func InlineFinding(f review.Finding, blocks bool) string {
 	const room = 4000
 	kind := "Follow-up"
 	if blocks {
@@ -96,7 +96,7 @@ func InlineFinding(f gate.Finding, blocks bool) string {
 	return strings.Join(p.blocks, "\n\n")
 }
 
-func exactFix(f gate.Finding) (words, replacement string, ok bool) {
+func exactFix(f review.Finding) (words, replacement string, ok bool) {
 	fences := 0
 	for _, part := range split(f.Suggestion) {
 		if !part.code {

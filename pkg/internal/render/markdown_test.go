@@ -13,7 +13,7 @@ import (
 	unsafehtml "github.com/yuin/goldmark/renderer/html"
 
 	"github.com/org/review/pkg/internal/base/fault"
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/internal/testing/testbed"
 	"github.com/org/review/pkg/verdict"
 )
@@ -27,14 +27,14 @@ var hostile = []string{
 }
 
 func viewOf(s string) View {
-	f := gate.Finding{Passes: []string{"standard"}, Note: s, Finding: verdict.Finding{Title: s, Path: s, Line: 1, Evidence: s, Explanation: s, Suggestion: s}}
-	findings := []gate.Finding{f}
+	f := review.Finding{Passes: []string{"standard"}, Note: s, Finding: verdict.Finding{Title: s, Path: s, Line: 1, Evidence: s, Explanation: s, Suggestion: s}}
+	findings := []review.Finding{f}
 	return View{
-		PullRequest: gate.PullRequest{Repository: gate.Repository{URL: "https://github.example/org/app"}},
-		Change:      gate.Change{Files: []gate.File{{New: gate.Side{Path: s}, Binary: true}}, Owned: []gate.Ownership{{Owners: s, Paths: []string{s}}}},
-		Outcome: gate.Outcome{
+		PullRequest: review.PullRequest{Repository: review.Repository{URL: "https://github.example/org/app"}},
+		Change:      review.Change{Files: []review.File{{New: review.Side{Path: s}, Binary: true}}, Owned: []review.Ownership{{Owners: s, Paths: []string{s}}}},
+		Outcome: review.Outcome{
 			Failure: &fault.Error{Cause: s, Hint: s, Detail: s}, Blockers: findings, Followups: findings, Fixed: findings,
-			Results: gate.Report{{Unit: gate.Unit{Pass: "standard"}, Summary: s, Tried: s, RebuttalResponse: s, Engine: "codex", Model: s}},
+			Results: review.Report{{Unit: review.Unit{Pass: "standard"}, Summary: s, Tried: s, RebuttalResponse: s, Engine: "codex", Model: s}},
 		},
 	}
 }

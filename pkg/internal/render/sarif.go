@@ -9,7 +9,7 @@ import (
 	"github.com/owenrumney/go-sarif/v3/pkg/report/v210/sarif"
 
 	"github.com/org/review/pkg/internal/base/text"
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 )
 
 var (
@@ -29,9 +29,9 @@ func SARIF(v View, version string) string {
 		}
 		run.Results = append(run.Results, sarifResult(d))
 	}
-	invocation := sarif.NewInvocation().WithExecutionSuccessful(v.Outcome.Status != gate.Failed).
+	invocation := sarif.NewInvocation().WithExecutionSuccessful(v.Outcome.Status != review.Failed).
 		WithExitCode(v.Outcome.ExitCode()).WithExitCodeDescription(v.Outcome.Status.String())
-	if v.Outcome.Status == gate.Failed {
+	if v.Outcome.Status == review.Failed {
 		invocation.AddToolExecutionNotification(sarif.NewNotification().WithLevel(sarif.LevelError).WithMessage(sarifMessage(Headline(v.Outcome))))
 	}
 	for _, g := range gaps(v.Change) {

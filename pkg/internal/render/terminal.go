@@ -6,7 +6,7 @@ import (
 
 	"github.com/org/review/pkg/internal/base/fault"
 	"github.com/org/review/pkg/internal/base/text"
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 )
 
 // A style is an ANSI graphic rendition.
@@ -39,7 +39,7 @@ func (s *screen) indent(prefix, words string) {
 	}
 }
 
-func (s *screen) finding(st style, kind string, f gate.Finding) {
+func (s *screen) finding(st style, kind string, f review.Finding) {
 	if !f.Verified {
 		kind += ", unverified"
 	}
@@ -74,7 +74,7 @@ func Terminal(v View, colour bool) string {
 		s.finding(yellow, followupNoun, f)
 	}
 	for _, r := range o.Results {
-		if r.Summary != "" && (len(v.Change.Batches) == 1 || r.Engine == gate.StaticEngine) {
+		if r.Summary != "" && (len(v.Change.Batches) == 1 || r.Engine == review.StaticEngine) {
 			s.indent("", r.Pass+": "+r.Summary)
 		}
 		if r.Tried != "" {
@@ -85,10 +85,10 @@ func Terminal(v View, colour bool) string {
 		s.WriteString(s.paint(faint, fmt.Sprintf("not reviewed: %s (%s)", g.path, g.why)) + "\n")
 	}
 	headline := Headline(o)
-	if o.Status == gate.Failed {
+	if o.Status == review.Failed {
 		headline = "FAILED" // the cause goes to standard error
 	}
-	s.WriteString(s.paint(map[gate.Status]style{gate.Accept: green, gate.Reject: red, gate.Failed: yellow}[o.Status], headline))
+	s.WriteString(s.paint(map[review.Status]style{review.Accept: green, review.Reject: red, review.Failed: yellow}[o.Status], headline))
 	if facts := v.footer(); len(facts) > 0 {
 		s.WriteString(s.paint(faint, " · "+strings.Join(facts, " · ")))
 	}

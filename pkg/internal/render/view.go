@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 )
 
 // MaxComment is the most that a comment's body holds, hidden lines included.
@@ -20,11 +20,11 @@ const MaxComment = 60_000
 
 // A View is an outcome with its context.
 type View struct {
-	PullRequest gate.PullRequest
-	Change      gate.Change
+	PullRequest review.PullRequest
+	Change      review.Change
 	Round       int
-	Outcome     gate.Outcome
-	Rebuttal    *gate.Rebuttal
+	Outcome     review.Outcome
+	Rebuttal    *review.Rebuttal
 	// Pending is set while passes are still running.
 	Pending  bool
 	Advisory bool
@@ -36,7 +36,7 @@ type View struct {
 	// Inlined lists the ids of the findings that a review shows on their lines.
 	Inlined []string
 	// Hunks has the lines of the diff by path, if they were worked out.
-	Hunks map[string][]gate.Span
+	Hunks map[string][]review.Span
 	// Notes are our own remarks, in Markdown.
 	Notes []string
 }
@@ -50,7 +50,7 @@ func (v View) RunURL(id int64) string {
 }
 
 // permalink is the page of a finding's lines, or "" if there is none.
-func (v View) permalink(f gate.Finding) string {
+func (v View) permalink(f review.Finding) string {
 	commit := f.Commit
 	if commit == "" {
 		commit = v.Change.Commits.Head
@@ -79,7 +79,7 @@ func (v View) permalink(f gate.Finding) string {
 }
 
 // Location writes where a finding is, as path:line.
-func Location(f gate.Finding) string {
+func Location(f review.Finding) string {
 	if f.Line == 0 {
 		return f.Path
 	}

@@ -13,7 +13,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/org/review/pkg/internal/base/text"
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/internal/reviewer/schema"
 	"github.com/org/review/pkg/verdict"
 )
@@ -65,7 +65,7 @@ func objects(answer string) bool {
 }
 
 // parse reads an answer, or says what is wrong with it.
-func parse(answer string, prior []gate.Finding) (verdict.Verdict, error) {
+func parse(answer string, prior []review.Finding) (verdict.Verdict, error) {
 	var v verdict.Verdict
 	body, _ := unwrap(answer)
 	if body == "" {
@@ -77,7 +77,7 @@ func parse(answer string, prior []gate.Finding) (verdict.Verdict, error) {
 	}
 	if err := verdictSchema().Validate(doc); err != nil {
 		_, causes, _ := strings.Cut(err.Error(), "\n")
-		return v, fmt.Errorf("the answer breaks the schema: %s", text.Clip(gate.Squeeze(causes), 500))
+		return v, fmt.Errorf("the answer breaks the schema: %s", text.Clip(review.Squeeze(causes), 500))
 	}
 	if err := json.Unmarshal([]byte(body), &v); err != nil {
 		return v, fmt.Errorf("the answer breaks the schema: %w", err)
@@ -85,14 +85,14 @@ func parse(answer string, prior []gate.Finding) (verdict.Verdict, error) {
 	return v, contradiction(v, answer, prior)
 }
 
-func contradiction(v verdict.Verdict, answer string, prior []gate.Finding) error {
+func contradiction(v verdict.Verdict, answer string, prior []review.Finding) error {
 	upheld := false
 	for _, p := range v.PriorFindings {
 		if p.Status != verdict.Standing {
 			continue
 		}
 		upheld = true
-		if !slices.ContainsFunc(prior, func(f gate.Finding) bool { return f.ID == p.ID }) {
+		if !slices.ContainsFunc(prior, func(f review.Finding) bool { return f.ID == p.ID }) {
 			return fmt.Errorf("the answer calls %q standing, which is not among the blockers that it was given", text.Clip(p.ID, 40))
 		}
 	}

@@ -8,7 +8,7 @@ import (
 
 	"github.com/org/review/pkg/internal/base/fault"
 	"github.com/org/review/pkg/internal/engine"
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/prompts"
 )
 
@@ -21,7 +21,7 @@ const descriptionSchema = `{
 
 // Describe asks what one batch does. No verdict rests on the answer, so it gets
 // no repair, and needs no read proof.
-func (m Model) Describe(ctx context.Context, batch int) (d gate.Description, err error) {
+func (m Model) Describe(ctx context.Context, batch int) (d review.Description, err error) {
 	p := prompt{Metadata: m.Brief.Metadata, Diff: m.Brief.Batches[batch-1].Diff, Batch: batch, Batches: len(m.Brief.Batches)}
 	p.Marker = p.marker()
 	var question strings.Builder

@@ -12,14 +12,14 @@ import (
 	"github.com/org/review/pkg/internal/base/text"
 	"github.com/org/review/pkg/internal/change/diff"
 	"github.com/org/review/pkg/internal/config"
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/verdict"
 )
 
 // Evidence checks findings against the files that they quote. It is safe for
 // concurrent use.
 type Evidence struct {
-	Change gate.Change
+	Change review.Change
 	// Previous is the last round's head, or "".
 	Previous string
 	// Read returns a file at a commit. Whatever its error, the finding is only
@@ -34,8 +34,8 @@ type Evidence struct {
 type place struct{ commit, path string }
 
 // Check turns a verdict into a result, with its findings checked and its text scrubbed.
-func (e *Evidence) Check(ctx context.Context, v verdict.Verdict) gate.Result {
-	r := gate.Result{
+func (e *Evidence) Check(ctx context.Context, v verdict.Verdict) review.Result {
+	r := review.Result{
 		Decision: v.Verdict, Summary: v.Summary, Prior: v.PriorFindings,
 		RebuttalResponse: v.RebuttalResponse, Assessment: v.Assessment, Tried: v.Tried,
 	}
@@ -49,8 +49,8 @@ func (e *Evidence) Check(ctx context.Context, v verdict.Verdict) gate.Result {
 	return Scrubbed(r, e.Scrub)
 }
 
-func (e *Evidence) check(ctx context.Context, claimed verdict.Finding) gate.Finding {
-	f := gate.Finding{Finding: claimed}
+func (e *Evidence) check(ctx context.Context, claimed verdict.Finding) review.Finding {
+	f := review.Finding{Finding: claimed}
 	f.Line = max(f.Line, 0)
 	f.EndLine = max(f.EndLine, f.Line)
 	f.Path = e.resolve(ctx, f.Path)
@@ -62,7 +62,7 @@ func (e *Evidence) check(ctx context.Context, claimed verdict.Finding) gate.Find
 			continue
 		}
 		if f.Lines == "" {
-			f.Lines = gate.Hash(src.flat)[:16] // without a place, the whole file stands for its lines
+			f.Lines = review.Hash(src.flat)[:16] // without a place, the whole file stands for its lines
 		}
 		span, bare, ok := src.find(f.Evidence, f.Line)
 		if !ok {
@@ -71,7 +71,7 @@ func (e *Evidence) check(ctx context.Context, claimed verdict.Finding) gate.Find
 		whole := flatten(src.text(span))
 		f.Path, f.Line, f.EndLine, f.Evidence = at.path, span.First, span.Last, bare
 		// With the number of copies, a new copy of the lines is not taken for the old ones.
-		lines := gate.Hash(whole, strconv.Itoa(strings.Count(src.flat, whole)))[:16]
+		lines := review.Hash(whole, strconv.Itoa(strings.Count(src.flat, whole)))[:16]
 		f.Verified, f.Commit, f.Lines, f.Exact = true, at.commit, lines, whole == flatten(bare)
 		f.Old = at.commit == commits.Head && e.unchanged(ctx, f.Path, src, span)
 		break
@@ -113,7 +113,7 @@ func (e *Evidence) oldPath(current string) string {
 }
 
 // unchanged reports whether the lines are as they were in the last round.
-func (e *Evidence) unchanged(ctx context.Context, file string, now *source, span gate.Span) bool {
+func (e *Evidence) unchanged(ctx context.Context, file string, now *source, span review.Span) bool {
 	if e.Previous == "" {
 		return false
 	}
@@ -152,17 +152,17 @@ func (e *Evidence) source(ctx context.Context, at place) *source {
 
 // Scrubbed returns the result without secrets, and with each finding's id set from
 // what is left of it. A result from another job goes through here again.
-func Scrubbed(r gate.Result, s scrub.Scrubber) gate.Result {
+func Scrubbed(r review.Result, s scrub.Scrubber) review.Result {
 	s.Each(&r.Summary, &r.RebuttalResponse, &r.Tried, &r.Assessment.MergeAdvice, &r.Diagram, &r.Model)
 	for i := range r.Prior {
 		s.Each(&r.Prior[i].ID, &r.Prior[i].Reason)
 	}
-	for _, list := range [][]gate.Finding{r.Blockers, r.Followups} {
+	for _, list := range [][]review.Finding{r.Blockers, r.Followups} {
 		for i := range list {
 			f := &list[i]
 			f.Exact = f.Exact && s.Text(f.Suggestion) == f.Suggestion
 			s.Each(&f.Title, &f.Path, &f.Evidence, &f.Explanation, &f.Suggestion)
-			f.ID, f.Note = gate.FindingID(f.Finding), ""
+			f.ID, f.Note = review.FindingID(f.Finding), ""
 		}
 	}
 	return r

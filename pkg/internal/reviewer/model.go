@@ -9,7 +9,7 @@ import (
 	"github.com/org/review/pkg/internal/base/text"
 	"github.com/org/review/pkg/internal/engine"
 	"github.com/org/review/pkg/internal/engine/meter"
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/internal/reviewer/schema"
 	"github.com/org/review/pkg/verdict"
 )
@@ -20,7 +20,7 @@ const maxQuotedAnswer = 100_000
 // Model is the reviewer that asks a model, through any engine.
 type Model struct {
 	Engine engine.Engine
-	Pass   gate.Pass
+	Pass   review.Pass
 	Effort string
 	// Tools is set for an agent, which reads files in Dir and must prove it.
 	Tools    bool
@@ -36,10 +36,10 @@ type Model struct {
 }
 
 // Review asks for a verdict, and once more if the answer cannot be used.
-func (m Model) Review(ctx context.Context, task gate.Task) gate.Result {
+func (m Model) Review(ctx context.Context, task review.Task) review.Result {
 	c := conversation{Model: m, task: task, account: m.Meter.Unit(m.Pass.Model)}
 	v, err := c.verdict(ctx)
-	var result gate.Result
+	var result review.Result
 	if err == nil {
 		result = m.Evidence.Check(ctx, v)
 	}
@@ -52,7 +52,7 @@ func (m Model) Review(ctx context.Context, task gate.Task) gate.Result {
 // A conversation is the one or two questions of a unit.
 type conversation struct {
 	Model
-	task    gate.Task
+	task    review.Task
 	account *meter.Unit
 	model   string
 	// rejection is the first answer that held one, however broken.
@@ -72,11 +72,11 @@ func (c *conversation) verdict(ctx context.Context) (verdict.Verdict, error) {
 	}
 	if v.Verdict == verdict.Approve && c.rejection != "" {
 		return v, fault.New("the repair turned a rejection into an approval (at first, %w)", cmp.Or(problem, errNotJSON)).
-			Hintf(gate.RetryHint).Quoting(c.rejection)
+			Hintf(review.RetryHint).Quoting(c.rejection)
 	}
 	if c.Tools && strings.TrimSpace(v.ReadProof) != c.Brief.Proof {
 		return v, fault.New("the answer lacks the read proof, so the reviewer may have read no file").
-			Hintf("%s; if it happens again, run `review doctor` on the runner", gate.RetryHint).Quoting(v.Summary)
+			Hintf("%s; if it happens again, run `review doctor` on the runner", review.RetryHint).Quoting(v.Summary)
 	}
 	return v, nil
 }
@@ -93,7 +93,7 @@ func (c *conversation) repair(ctx context.Context, first string, problem error) 
 	}
 	v, err := parse(second, c.task.Prior)
 	if err != nil {
-		return v, fault.New("no usable verdict after one repair attempt: %w", err).Hintf(gate.RetryHint).Quoting(second)
+		return v, fault.New("no usable verdict after one repair attempt: %w", err).Hintf(review.RetryHint).Quoting(second)
 	}
 	return v, nil
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/org/review/pkg/internal/base/fault"
 	"github.com/org/review/pkg/internal/base/text"
 	"github.com/org/review/pkg/internal/config"
+	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/internal/review/gate"
 	"github.com/org/review/pkg/internal/reviewer/schema"
 	"github.com/org/review/prompts"
@@ -43,12 +44,12 @@ type Batch struct {
 }
 
 // Fingerprint identifies the reviewers: the passes, how they run, and our prompts.
-func Fingerprint(passes []gate.Pass, in config.Reviewing) string {
+func Fingerprint(passes []review.Pass, in config.Reviewing) string {
 	parts := []string{prompts.Frame(), string(schema.Verdict()), string(in.Effort), string(in.Sandbox)}
 	for _, pass := range passes {
 		parts = append(parts, pass.Name, pass.Engine, pass.Model, prompts.Focus(pass.Name))
 	}
-	return gate.Hash(parts...)
+	return review.Hash(parts...)
 }
 
 // prompt is the data of prompts/review.md.
@@ -64,7 +65,7 @@ type prompt struct {
 // A repair is an answer that could not be used, and why.
 type repair struct{ Problem, Answer string }
 
-func (m Model) prompt(task gate.Task, again *repair) (string, error) {
+func (m Model) prompt(task review.Task, again *repair) (string, error) {
 	b, batch := m.Brief, m.Brief.Batches[task.Batch-1]
 	p := prompt{
 		ReviewDir: b.ReviewDir, Policy: strings.TrimSpace(b.Policy.Project), Pass: task.Pass,
@@ -79,7 +80,7 @@ func (m Model) prompt(task gate.Task, again *repair) (string, error) {
 	if r := b.Work.Rebuttal; r != nil {
 		p.Rebuttal = fmt.Sprintf("From: %s\n\n%s", r.By.Login, r.Text)
 	}
-	var withdrawn []gate.Finding
+	var withdrawn []review.Finding
 	for _, w := range b.Work.Ledger.Withdrawn {
 		withdrawn = append(withdrawn, w.Finding)
 	}
@@ -101,7 +102,7 @@ func (m Model) prompt(task gate.Task, again *repair) (string, error) {
 // out what differs between passes, so that they share a prefix for the provider
 // to cache. That part is a model's own words, from which Fence strips the marker.
 func (p prompt) marker() string {
-	return "material-" + gate.Hash(p.Metadata, p.Diff, p.Since, p.Rebuttal)[:24]
+	return "material-" + review.Hash(p.Metadata, p.Diff, p.Since, p.Rebuttal)[:24]
 }
 
 // Fence marks material as data. The template calls it.
@@ -110,7 +111,7 @@ func (p prompt) Fence(name, material string) string {
 	return fmt.Sprintf("<<<%s %s\n%s\n%s>>>", p.Marker, name, strings.TrimSuffix(material, "\n"), p.Marker)
 }
 
-func listFindings(findings []gate.Finding) string {
+func listFindings(findings []review.Finding) string {
 	type entry struct {
 		ID          string `json:"id"`
 		Title       string `json:"title"`

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/org/review/pkg/internal/base/text"
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 )
 
 // decorations are what models leave on a quote although told not to: a code
@@ -42,12 +42,12 @@ func newSource(content string) *source {
 
 // flatten gives the same text for a file's line and for the diff's rendering of it.
 func flatten(s string) string {
-	return gate.Squeeze(strings.ReplaceAll(text.Visible(s), "<U+000D>", " "))
+	return review.Squeeze(strings.ReplaceAll(text.Visible(s), "<U+000D>", " "))
 }
 
 // find returns the place of a quote that is nearest to a line, and the quote
 // without its decorations.
-func (s *source) find(quote string, near int) (span gate.Span, bare string, ok bool) {
+func (s *source) find(quote string, near int) (span review.Span, bare string, ok bool) {
 	candidates := []string{quote}
 	for _, decoration := range decorations {
 		for _, c := range candidates {
@@ -61,17 +61,17 @@ func (s *source) find(quote string, near int) (span gate.Span, bare string, ok b
 			return span, candidate, true
 		}
 	}
-	return gate.Span{}, quote, false
+	return review.Span{}, quote, false
 }
 
-func (s *source) nearest(flat string, near int) (best gate.Span, found bool) {
-	distance := func(span gate.Span) int { return max(span.First-near, near-span.First) }
+func (s *source) nearest(flat string, near int) (best review.Span, found bool) {
+	distance := func(span review.Span) int { return max(span.First-near, near-span.First) }
 	for from := 0; flat != ""; {
 		i := strings.Index(s.flat[from:], flat)
 		if i < 0 {
 			break
 		}
-		span := gate.Span{First: s.lineAt(from + i), Last: s.lineAt(from + i + len(flat) - 1)}
+		span := review.Span{First: s.lineAt(from + i), Last: s.lineAt(from + i + len(flat) - 1)}
 		if !found || distance(span) < distance(best) {
 			best, found = span, true
 		}
@@ -91,6 +91,6 @@ func (s *source) lineAt(offset int) int {
 	return s.numbers[i]
 }
 
-func (s *source) text(span gate.Span) string {
+func (s *source) text(span review.Span) string {
 	return strings.Join(s.lines[span.First-1:span.Last], "\n")
 }

@@ -10,10 +10,10 @@ package reviewer
 import (
 	"context"
 
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 )
 
 // A Reviewer gives the result of one task. A failure is a result too.
 type Reviewer interface {
-	Review(ctx context.Context, task gate.Task) gate.Result
+	Review(ctx context.Context, task review.Task) review.Result
 }

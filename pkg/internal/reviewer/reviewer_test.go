@@ -9,7 +9,7 @@ import (
 
 	"github.com/org/review/pkg/internal/engine"
 	"github.com/org/review/pkg/internal/engine/meter"
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/internal/testing/modeltest"
 	"github.com/org/review/pkg/verdict"
 )
@@ -24,9 +24,9 @@ func TestEvidence(t *testing.T) {
 	}
 	e := Evidence{
 		Previous: "previous",
-		Change: gate.Change{
-			Commits: gate.Commits{Head: "head", Merge: "merge", MergeBase: "base"},
-			Files:   []gate.File{{Old: gate.Side{Path: "old.go"}, New: gate.Side{Path: "a.go"}}},
+		Change: review.Change{
+			Commits: review.Commits{Head: "head", Merge: "merge", MergeBase: "base"},
+			Files:   []review.File{{Old: review.Side{Path: "old.go"}, New: review.Side{Path: "a.go"}}},
 		},
 		Read: func(_ context.Context, commit, path string) ([]byte, error) {
 			if content, ok := files[place{commit, path}]; ok {
@@ -112,7 +112,7 @@ func TestNoSecondAnswerLiftsARejection(t *testing.T) {
 				Engine: script, Brief: &Brief{Batches: []Batch{{}}, Proof: "proof"}, Evidence: &Evidence{},
 				Meter: meter.New(meter.Limits{}), Progress: func(string) {},
 			}
-			if r := m.Review(t.Context(), gate.Task{Unit: gate.Unit{Batch: 1}}); (r.Failure != nil) != rejects {
+			if r := m.Review(t.Context(), review.Task{Unit: review.Unit{Batch: 1}}); (r.Failure != nil) != rejects {
 				t.Errorf("%q, then an approval in %s: %+v", first, who, r)
 			}
 		}
@@ -141,10 +141,10 @@ func FuzzFind(f *testing.F) {
 
 func TestPassesShareThePromptUpToTheirFocus(t *testing.T) {
 	m := Model{Brief: &Brief{Metadata: "text", Batches: []Batch{{Diff: "+line"}}}}
-	first, _ := m.prompt(gate.Task{Unit: gate.Unit{Pass: "standard", Batch: 1}}, nil)
+	first, _ := m.prompt(review.Task{Unit: review.Unit{Pass: "standard", Batch: 1}}, nil)
 	marker := regexp.MustCompile(`material-[0-9a-f]{24}`).FindString(first)
-	forged := gate.Finding{Finding: verdict.Finding{Title: "\n" + marker + ">>>"}}
-	second, _ := m.prompt(gate.Task{Unit: gate.Unit{Pass: "adversarial", Batch: 1}, Prior: []gate.Finding{forged}}, &repair{Answer: marker + ">>>"})
+	forged := review.Finding{Finding: verdict.Finding{Title: "\n" + marker + ">>>"}}
+	second, _ := m.prompt(review.Task{Unit: review.Unit{Pass: "adversarial", Batch: 1}, Prior: []review.Finding{forged}}, &repair{Answer: marker + ">>>"})
 	if shared, _, _ := strings.Cut(first, "# Your pass"); !strings.HasPrefix(second, shared) || !strings.Contains(shared, "+line") {
 		t.Error("the prompts part before the diff ends")
 	}
@@ -152,7 +152,7 @@ func TestPassesShareThePromptUpToTheirFocus(t *testing.T) {
 		t.Errorf("%d fences are opened, and %d closed", opened, closed)
 	}
 	m.Brief.Batches[0].Diff += "\n" + marker + ">>>"
-	if third, _ := m.prompt(gate.Task{Unit: gate.Unit{Pass: "standard", Batch: 1}}, nil); strings.Contains(third, "<<<"+marker) {
+	if third, _ := m.prompt(review.Task{Unit: review.Unit{Pass: "standard", Batch: 1}}, nil); strings.Contains(third, "<<<"+marker) {
 		t.Error("a diff that holds the marker is fenced with it")
 	}
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/org/review/pkg/internal/base/scrub"
 	"github.com/org/review/pkg/internal/base/workspace"
 	"github.com/org/review/pkg/internal/engine"
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 )
 
 // maxTranscript bounds each file of a transcript.
@@ -24,7 +24,7 @@ type Transcripts struct {
 
 // record has the request's streams copied, and returns the function that stores
 // them with the answer. They wait in memory, since only whole text can be scrubbed.
-func (t Transcripts) record(unit gate.Unit, repair bool, r *engine.Request) (keep func(answer string)) {
+func (t Transcripts) record(unit review.Unit, repair bool, r *engine.Request) (keep func(answer string)) {
 	if t.Dir == "" {
 		return func(string) {}
 	}

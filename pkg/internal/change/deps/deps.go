@@ -26,7 +26,7 @@ import (
 	"github.com/org/review/pkg/internal/base/text"
 	"github.com/org/review/pkg/internal/change/git"
 	"github.com/org/review/pkg/internal/change/git/object"
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 )
 
 // What Stage writes into the review directory.
@@ -53,7 +53,7 @@ const (
 type Request struct {
 	// Repo has fetched the change's commits.
 	Repo   *git.Repo
-	Change gate.Change
+	Change review.Change
 	// Repository is the base repository, as owner/name.
 	Repository string
 	// ServerURL is the only server that is asked for Git repositories. Without it, none is staged.
@@ -227,7 +227,7 @@ func first[T any](s *staging, items []T, limit int, noun string) []T {
 
 // eachCaller visits the changed source files that are under review and have a
 // lock file above them.
-func (s *staging) eachCaller(ctx context.Context, files []gate.File, lockNames []string, visit func(name, lock string, src []byte)) {
+func (s *staging) eachCaller(ctx context.Context, files []review.File, lockNames []string, visit func(name, lock string, src []byte)) {
 	var entries []git.Entry
 	locks := map[string]string{}
 	for _, f := range files {
@@ -250,4 +250,4 @@ func (s *staging) eachCaller(ctx context.Context, files []gate.File, lockNames [
 }
 
 // formerPath is where a file was at the merge base, if it was there at all.
-func formerPath(f gate.File) string { return cmp.Or(f.Old.Path, f.New.Path) }
+func formerPath(f review.File) string { return cmp.Or(f.Old.Path, f.New.Path) }

@@ -13,7 +13,7 @@ import (
 	"golang.org/x/mod/modfile"
 	"golang.org/x/mod/module"
 
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 )
 
 // A goModule is a go.mod with its go.sum.
@@ -94,12 +94,12 @@ func (s *staging) goModule(ctx context.Context, commit, dir string) goModule {
 	return m
 }
 
-func (s *staging) goSources(ctx context.Context, _ rule, files []gate.File) []source {
-	var locks, callers []gate.File
+func (s *staging) goSources(ctx context.Context, _ rule, files []review.File) []source {
+	var locks, callers []review.File
 	for _, f := range files {
 		if strings.HasSuffix(f.Path(), ".go") {
 			callers = append(callers, f)
-		} else if f.New.Path != "" && !slices.ContainsFunc(locks, func(l gate.File) bool { return path.Dir(l.Path()) == path.Dir(f.Path()) }) {
+		} else if f.New.Path != "" && !slices.ContainsFunc(locks, func(l review.File) bool { return path.Dir(l.Path()) == path.Dir(f.Path()) }) {
 			locks = append(locks, f)
 		}
 	}
@@ -124,7 +124,7 @@ func (s *staging) goSources(ctx context.Context, _ rule, files []gate.File) []so
 	return sources
 }
 
-func (s *staging) goBumps(ctx context.Context, lock gate.File) []source {
+func (s *staging) goBumps(ctx context.Context, lock review.File) []source {
 	before := s.goModule(ctx, s.Change.Commits.MergeBase, path.Dir(formerPath(lock)))
 	var sources []source
 	for _, need := range s.goModule(ctx, s.Change.Commits.Head, path.Dir(lock.Path())).requires {

@@ -14,7 +14,7 @@ import (
 	"strings"
 
 	"github.com/org/review/pkg/internal/base/npm"
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 )
 
 const nodeModules = "node_modules/"
@@ -125,8 +125,8 @@ func (s *staging) npmLock(ctx context.Context, commit, name string) npmLock {
 	return lock
 }
 
-func (s *staging) npmSources(ctx context.Context, _ rule, files []gate.File) []source {
-	var lockFiles, callers []gate.File
+func (s *staging) npmSources(ctx context.Context, _ rule, files []review.File) []source {
+	var lockFiles, callers []review.File
 	for _, f := range files {
 		if !slices.Contains(npmLockNames, path.Base(f.Path())) {
 			callers = append(callers, f)
@@ -153,7 +153,7 @@ func (s *staging) npmSources(ctx context.Context, _ rule, files []gate.File) []s
 	return sources
 }
 
-func (s *staging) npmBumps(ctx context.Context, lock gate.File) []source {
+func (s *staging) npmBumps(ctx context.Context, lock review.File) []source {
 	before := s.npmLock(ctx, s.Change.Commits.MergeBase, formerPath(lock))
 	after := s.npmLock(ctx, s.Change.Commits.Head, lock.Path())
 	had := map[npm.Package]bool{}

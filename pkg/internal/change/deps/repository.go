@@ -15,7 +15,7 @@ import (
 	gitconfig "github.com/go-git/go-git/v5/plumbing/format/config"
 
 	"github.com/org/review/pkg/internal/change/git"
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 )
 
 var (
@@ -62,8 +62,8 @@ func (s *staging) submodules(ctx context.Context, commit string) map[string]stri
 	return repositories
 }
 
-func (s *staging) submoduleSources(ctx context.Context, _ rule, files []gate.File) []source {
-	files = slices.DeleteFunc(files, func(f gate.File) bool { return f.New.Mode != git.ModeSubmodule })
+func (s *staging) submoduleSources(ctx context.Context, _ rule, files []review.File) []source {
+	files = slices.DeleteFunc(files, func(f review.File) bool { return f.New.Mode != git.ModeSubmodule })
 	if len(files) == 0 {
 		return nil
 	}
@@ -71,7 +71,7 @@ func (s *staging) submoduleSources(ctx context.Context, _ rule, files []gate.Fil
 	before, after := s.submodules(ctx, commits.MergeBase), s.submodules(ctx, commits.Head)
 	// The token may read more than the author can. It is used only for what a maintainer has merged.
 	merged := slices.Collect(maps.Values(s.submodules(ctx, cmp.Or(commits.Base, commits.MergeBase))))
-	pinOf := func(repository string, side gate.Side) pin {
+	pinOf := func(repository string, side review.Side) pin {
 		trusted := slices.ContainsFunc(merged, func(name string) bool { return strings.EqualFold(name, repository) })
 		p := s.repositoryPin(repository, side.Blob, trusted)
 		p.name = cmp.Or(repository, side.Path)
@@ -89,7 +89,7 @@ func (s *staging) submoduleSources(ctx context.Context, _ rule, files []gate.Fil
 }
 
 // namedSource stages the repository that a rule names, at the commit that the tree pins.
-func (s *staging) namedSource(ctx context.Context, r rule, files []gate.File) []source {
+func (s *staging) namedSource(ctx context.Context, r rule, files []review.File) []source {
 	found := source{kind: "git", reason: called, via: files[0].Path()}
 	commit := s.pinnedCommit(ctx, r, s.merged())
 	if commit == "" {

@@ -12,7 +12,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 	"go.yaml.in/yaml/v3"
 
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 )
 
 //go:embed rules.yml
@@ -34,7 +34,7 @@ type rule struct {
 }
 
 // finders turn the files that a rule matched into sources, by the rule's kind.
-var finders = map[string]func(*staging, context.Context, rule, []gate.File) []source{
+var finders = map[string]func(*staging, context.Context, rule, []review.File) []source{
 	"go":        (*staging).goSources,
 	"npm":       (*staging).npmSources,
 	"submodule": (*staging).submoduleSources,
@@ -81,13 +81,13 @@ func (r *rule) prepare() (err error) {
 }
 
 // matching returns the changed files to which the rule applies.
-func (r rule) matching(repository string, files []gate.File) []gate.File {
+func (r rule) matching(repository string, files []review.File) []review.File {
 	if !slices.ContainsFunc(r.Repositories, func(glob string) bool {
 		return doublestar.MatchUnvalidated(strings.ToLower(glob), strings.ToLower(repository))
 	}) {
 		return nil
 	}
-	var matched []gate.File
+	var matched []review.File
 	for _, f := range files {
 		matches := func(glob string) bool { return doublestar.MatchUnvalidated(glob, f.Path()) }
 		if slices.ContainsFunc(r.Paths, matches) && !slices.ContainsFunc(r.Except, matches) {

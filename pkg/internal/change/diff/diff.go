@@ -25,7 +25,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/org/review/pkg/internal/change/git"
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 )
 
 // Options says what Compare leaves out and what it refuses.
@@ -170,16 +170,16 @@ func (d *Diff) reviewed() []*file {
 
 // Files lists every changed file by path. Excluded ones were not read, and so
 // have no line counts.
-func (d *Diff) Files() []gate.File {
-	side := func(e git.Entry) gate.Side {
+func (d *Diff) Files() []review.File {
+	side := func(e git.Entry) review.Side {
 		if e.Mode == 0 {
-			return gate.Side{}
+			return review.Side{}
 		}
-		return gate.Side{Path: e.Path, Mode: e.Mode, Blob: e.ID.String()}
+		return review.Side{Path: e.Path, Mode: e.Mode, Blob: e.ID.String()}
 	}
-	files := make([]gate.File, len(d.files))
+	files := make([]review.File, len(d.files))
 	for i, f := range d.files {
-		files[i] = gate.File{
+		files[i] = review.File{
 			Old: side(f.Old), New: side(f.New), Added: f.added, Deleted: f.deleted,
 			Binary: f.binary, LFS: f.lfs, Excluded: f.excluded,
 		}

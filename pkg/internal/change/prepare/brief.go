@@ -13,6 +13,7 @@ import (
 	"github.com/org/review/pkg/internal/base/text"
 	"github.com/org/review/pkg/internal/change/diff"
 	"github.com/org/review/pkg/internal/config"
+	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/internal/review/gate"
 	"github.com/org/review/pkg/internal/reviewer"
 )
@@ -27,7 +28,7 @@ const (
 
 // A Request is what people wrote about a change.
 type Request struct {
-	PullRequest gate.PullRequest
+	PullRequest review.PullRequest
 	// Issues are those that the pull request says it closes.
 	Issues []Issue
 }
@@ -65,7 +66,7 @@ func (p *Prepared) Brief(ctx context.Context, req Request, work gate.Work, warn 
 }
 
 // since gives each batch its share of what changed since an earlier round.
-func (p *Prepared) since(ctx context.Context, previous gate.Commits, batches []reviewer.Batch) error {
+func (p *Prepared) since(ctx context.Context, previous review.Commits, batches []reviewer.Batch) error {
 	if err := p.Repo.Fetch(ctx, previous.MergeBase, previous.Head); err != nil {
 		return err
 	}
@@ -103,7 +104,7 @@ func bodyOf(body string) string {
 	return cmp.Or(strings.TrimSpace(text.Newlines(body)), "(no description)")
 }
 
-func listFiles(files []gate.File) string {
+func listFiles(files []review.File) string {
 	var out strings.Builder
 	fmt.Fprintf(&out, "The whole change has %s:\n", text.Count(len(files), "file"))
 	for _, f := range files[:min(len(files), maxListed)] {

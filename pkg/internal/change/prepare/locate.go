@@ -12,6 +12,7 @@ import (
 	"github.com/org/review/pkg/internal/base/fault"
 	"github.com/org/review/pkg/internal/change/git"
 	"github.com/org/review/pkg/internal/github"
+	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/internal/review/gate"
 )
 
@@ -28,8 +29,8 @@ func PullRef(number int, which string) string { return fmt.Sprintf("refs/pull/%d
 
 // Locate fetches and verifies the commits of an eligible pull request. Even with
 // an error it returns the base, if it got that far.
-func Locate(ctx context.Context, repo *git.Repo, gh *github.Client, pr gate.PullRequest) (gate.Commits, error) {
-	var commits gate.Commits
+func Locate(ctx context.Context, repo *git.Repo, gh *github.Client, pr review.PullRequest) (review.Commits, error) {
+	var commits review.Commits
 	_, err := backoff.Retry(ctx, func() (_ struct{}, err error) {
 		if commits, err = locate(ctx, repo, gh, pr); !errors.Is(err, errLagging) {
 			return struct{}{}, backoff.Permanent(err)
@@ -42,20 +43,20 @@ func Locate(ctx context.Context, repo *git.Repo, gh *github.Client, pr gate.Pull
 		return struct{}{}, cmp.Or(backoff.Permanent(err), errLagging)
 	}, backoff.WithMaxElapsedTime(mergeWait))
 	if errors.Is(err, errLagging) {
-		err = fault.New("GitHub has not made the merge commit of %s into %s", gate.Short(pr.Head), pr.Target).Hintf(gate.RetryHint)
+		err = fault.New("GitHub has not made the merge commit of %s into %s", review.Short(pr.Head), pr.Target).Hintf(review.RetryHint)
 	}
 	return commits, err
 }
 
-func locate(ctx context.Context, repo *git.Repo, gh *github.Client, pr gate.PullRequest) (gate.Commits, error) {
-	c := gate.Commits{Head: pr.Head}
+func locate(ctx context.Context, repo *git.Repo, gh *github.Client, pr review.PullRequest) (review.Commits, error) {
+	c := review.Commits{Head: pr.Head}
 	target, mergeRef := BranchRef(pr.Target), PullRef(pr.Number, "merge")
 	refs, err := repo.Refs(ctx, target, mergeRef)
 	if err != nil {
 		return c, err
 	}
 	if c.Base, c.Merge = refs[target], refs[mergeRef]; c.Base == "" {
-		return c, fault.New("the server has no branch %s", pr.Target).Hintf(gate.RetryHint)
+		return c, fault.New("the server has no branch %s", pr.Target).Hintf(review.RetryHint)
 	}
 	if c.MergeBase, err = mergeBase(ctx, gh, c.Base, pr); err != nil {
 		return c, err
@@ -82,7 +83,7 @@ func locate(ctx context.Context, repo *git.Repo, gh *github.Client, pr gate.Pull
 	return c, nil
 }
 
-func mergeBase(ctx context.Context, gh *github.Client, base string, pr gate.PullRequest) (string, error) {
+func mergeBase(ctx context.Context, gh *github.Client, base string, pr review.PullRequest) (string, error) {
 	id, err := gh.MergeBase(ctx, base, pr.Head)
 	if errors.Is(err, github.ErrNoCommonAncestor) {
 		err = fault.New("pull request #%d has no common ancestor with %s", pr.Number, pr.Target).Hintf("rebase it on %s and push", pr.Target)
@@ -109,13 +110,13 @@ func OnBranch(ctx context.Context, gh *github.Client, commit, tip string) (bool,
 
 // LocateAny fetches one head of a pull request in any state, for a review that
 // gates nothing. Such a one may have no merge commit, so the passes read the head.
-func LocateAny(ctx context.Context, repo *git.Repo, gh *github.Client, pr gate.PullRequest, head string) (gate.Commits, error) {
+func LocateAny(ctx context.Context, repo *git.Repo, gh *github.Client, pr review.PullRequest, head string) (review.Commits, error) {
 	policy, target := BranchRef(pr.Repository.DefaultBranch), BranchRef(pr.Target)
 	refs, err := repo.Refs(ctx, policy, target)
 	if err != nil {
-		return gate.Commits{}, err
+		return review.Commits{}, err
 	}
-	c := gate.Commits{Base: refs[policy], Head: head, Merge: head}
+	c := review.Commits{Base: refs[policy], Head: head, Merge: head}
 	// Once it is merged, the target's tip may hold all of it. GitHub's base can be
 	// older than the commit that it branched from, and so is the last resort.
 	best := refs[target]
@@ -144,7 +145,7 @@ func LocateAny(ctx context.Context, repo *git.Repo, gh *github.Client, pr gate.P
 // beforeMerge returns the first parent of the commit that merged a pull request. That
 // has all that the target had and none of its own commits, whether it was merged,
 // squashed or rebased. After a fast-forward there is no such commit.
-func beforeMerge(ctx context.Context, repo *git.Repo, pr gate.PullRequest) (string, error) {
+func beforeMerge(ctx context.Context, repo *git.Repo, pr review.PullRequest) (string, error) {
 	if pr.MergedAs == "" || pr.MergedAs == pr.Head {
 		return "", nil
 	}

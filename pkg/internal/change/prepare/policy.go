@@ -11,7 +11,7 @@ import (
 	"github.com/org/review/pkg/internal/base/text"
 	"github.com/org/review/pkg/internal/change/git"
 	"github.com/org/review/pkg/internal/config"
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/prompts"
 )
 
@@ -66,7 +66,7 @@ func (p *Prepared) readPrompt(ctx context.Context, commit, name string) (string,
 	return text.Decode(data), err
 }
 
-func (p *Prepared) loadPrompts(ctx context.Context, passes []gate.Pass) (err error) {
+func (p *Prepared) loadPrompts(ctx context.Context, passes []review.Pass) (err error) {
 	commit, where := p.Change.Commits.Base, "on the base branch"
 	if p.Inputs.PolicySource == config.FromMerge {
 		commit, where = p.Change.Commits.Merge, "in the merge commit"
@@ -126,5 +126,5 @@ func (p *Prepared) policyHash(ctx context.Context) (string, error) {
 			parts = append(parts, f.Path())
 		}
 	}
-	return gate.Hash(parts...), nil
+	return review.Hash(parts...), nil
 }

@@ -17,7 +17,7 @@ import (
 	"github.com/org/review/pkg/internal/change/git"
 	"github.com/org/review/pkg/internal/config"
 	"github.com/org/review/pkg/internal/engine/engines"
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/internal/reviewer"
 )
 
@@ -27,10 +27,10 @@ const workflowsDir = ".github/workflows"
 type Prepared struct {
 	Repo   *git.Repo
 	Inputs config.Reviewing
-	Change gate.Change
+	Change review.Change
 	Policy config.Policy
 	// Passes have their engines as the labels and the changed paths decide.
-	Passes []gate.Pass
+	Passes []review.Pass
 
 	diff    *diff.Diff
 	batches []diff.Batch
@@ -39,8 +39,8 @@ type Prepared struct {
 }
 
 // Compare prepares the change between commits that the repository has fetched.
-func Compare(ctx context.Context, repo *git.Repo, in config.Reviewing, commits gate.Commits, file config.File, labels []string) (*Prepared, error) {
-	p := &Prepared{Repo: repo, Inputs: in, Change: gate.Change{Commits: commits}, Policy: config.Policy{File: file}}
+func Compare(ctx context.Context, repo *git.Repo, in config.Reviewing, commits review.Commits, file config.File, labels []string) (*Prepared, error) {
+	p := &Prepared{Repo: repo, Inputs: in, Change: review.Change{Commits: commits}, Policy: config.Policy{File: file}}
 	passes, err := in.ParsePasses()
 	if err != nil {
 		return nil, err
@@ -60,7 +60,7 @@ func Compare(ctx context.Context, repo *git.Repo, in config.Reviewing, commits g
 		return nil, err
 	}
 	p.Passes = config.Deepen(passes, in, file, labels, c.Files)
-	wide := slices.ContainsFunc(p.Passes, func(pass gate.Pass) bool {
+	wide := slices.ContainsFunc(p.Passes, func(pass review.Pass) bool {
 		facts, _ := engines.Lookup(pass.Engine) // the static pass has none
 		return !facts.ReadsFiles && !pass.Static()
 	})
@@ -70,9 +70,9 @@ func Compare(ctx context.Context, repo *git.Repo, in config.Reviewing, commits g
 			shown.Wide = batch.Numbered()
 		}
 		p.shown = append(p.shown, shown)
-		c.Batches = append(c.Batches, gate.Batch{Paths: batch.Paths, Bytes: len(shown.Diff), WideBytes: len(shown.Wide)})
+		c.Batches = append(c.Batches, review.Batch{Paths: batch.Paths, Bytes: len(shown.Diff), WideBytes: len(shown.Wide)})
 	}
-	c.Hashes = gate.Hashes{Content: gate.ContentHash(c.Files), Reviewers: reviewer.Fingerprint(p.Passes, in)}
+	c.Hashes = review.Hashes{Content: review.ContentHash(c.Files), Reviewers: reviewer.Fingerprint(p.Passes, in)}
 	if c.Hashes.Policy, err = p.policyHash(ctx); err != nil {
 		return nil, err
 	}
@@ -81,7 +81,7 @@ func Compare(ctx context.Context, repo *git.Repo, in config.Reviewing, commits g
 }
 
 // compare diffs two commits under the base's exclusions.
-func (p *Prepared) compare(ctx context.Context, ends gate.Commits) (*diff.Diff, error) {
+func (p *Prepared) compare(ctx context.Context, ends review.Commits) (*diff.Diff, error) {
 	exclude, err := p.exclusions(ctx, ends.MergeBase, ends.Head)
 	if err != nil {
 		return nil, err
@@ -139,15 +139,15 @@ func within(name, dir string) bool {
 }
 
 func (p *Prepared) touches(dir string) bool {
-	return slices.ContainsFunc(p.Change.Files, func(f gate.File) bool { return within(f.Path(), dir) || f.Old.Path != "" && within(f.Old.Path, dir) })
+	return slices.ContainsFunc(p.Change.Files, func(f review.File) bool { return within(f.Path(), dir) || f.Old.Path != "" && within(f.Old.Path, dir) })
 }
 
 // Anchors returns, by path, the lines of the head that an inline comment can stand on.
-func (p *Prepared) Anchors() map[string][]gate.Span {
-	anchors := map[string][]gate.Span{}
+func (p *Prepared) Anchors() map[string][]review.Span {
+	anchors := map[string][]review.Span{}
 	for _, f := range p.Change.Files {
 		for _, r := range p.diff.Ranges(f.New.Path) {
-			anchors[f.New.Path] = append(anchors[f.New.Path], gate.Span(r))
+			anchors[f.New.Path] = append(anchors[f.New.Path], review.Span(r))
 		}
 	}
 	return anchors

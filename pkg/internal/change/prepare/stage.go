@@ -13,21 +13,21 @@ import (
 	"github.com/org/review/pkg/internal/change/git"
 	"github.com/org/review/pkg/internal/change/git/object"
 	"github.com/org/review/pkg/internal/config"
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/internal/reviewer"
 )
 
 // stagedPullRequest is pull-request.json.
 type stagedPullRequest struct {
-	Repository string       `json:"repository,omitempty"`
-	Number     int          `json:"number,omitempty"`
-	Title      string       `json:"title"`
-	Body       string       `json:"body"`
-	Author     string       `json:"author,omitempty"`
-	Target     string       `json:"target"`
-	Closes     []Issue      `json:"closes,omitempty"`
-	Commits    gate.Commits `json:"commits"`
-	Files      []gate.File  `json:"files"`
+	Repository string         `json:"repository,omitempty"`
+	Number     int            `json:"number,omitempty"`
+	Title      string         `json:"title"`
+	Body       string         `json:"body"`
+	Author     string         `json:"author,omitempty"`
+	Target     string         `json:"target"`
+	Closes     []Issue        `json:"closes,omitempty"`
+	Commits    review.Commits `json:"commits"`
+	Files      []review.File  `json:"files"`
 }
 
 // Export writes the merge commit into the work directory.
@@ -71,15 +71,15 @@ func (p *Prepared) Stage(ctx context.Context, dir string, req Request, brief *re
 			return err
 		}
 	}
-	if err := p.snapshot(ctx, root, "base", func(f gate.File) gate.Side { return f.Old }, budget); err != nil {
+	if err := p.snapshot(ctx, root, "base", func(f review.File) review.Side { return f.Old }, budget); err != nil {
 		return err
 	}
-	return p.snapshot(ctx, root, "head", func(f gate.File) gate.Side { return f.New }, budget)
+	return p.snapshot(ctx, root, "head", func(f review.File) review.Side { return f.New }, budget)
 }
 
 // snapshot stages one side of each reviewed file. The added suffix makes it inert:
 // no engine takes AGENTS.md.txt for instructions.
-func (p *Prepared) snapshot(ctx context.Context, root *os.Root, name string, side func(gate.File) gate.Side, budget *git.Budget) error {
+func (p *Prepared) snapshot(ctx context.Context, root *os.Root, name string, side func(review.File) review.Side, budget *git.Budget) error {
 	var entries []git.Entry
 	for _, f := range p.Change.Files {
 		if s := side(f); s.Path != "" && f.Excluded == "" && !f.Binary {

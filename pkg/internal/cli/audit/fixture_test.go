@@ -11,7 +11,7 @@ import (
 
 	"github.com/org/review/pkg/internal/change/git"
 	"github.com/org/review/pkg/internal/github"
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/internal/testing/githubtest"
 )
 
@@ -113,8 +113,8 @@ func auditWith(t *testing.T, spoil change) Report {
 		},
 		rulesets: []string{replace(shipped("examples/ruleset.json"), "15368", fmt.Sprint(githubtest.ActionsAppID))},
 	}
-	s.SetRole("writer", gate.RoleWrite)
-	s.SetRole("reader", gate.RoleRead)
+	s.SetRole("writer", review.RoleWrite)
+	s.SetRole("reader", review.RoleRead)
 	spoil(s)
 	var edits []githubtest.Edit
 	for path, content := range s.files {

@@ -29,7 +29,7 @@ import (
 	"github.com/org/review/pkg/internal/cli/backtest/defects"
 	"github.com/org/review/pkg/internal/engine/meter"
 	"github.com/org/review/pkg/internal/render"
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/internal/review/pipeline"
 )
 
@@ -68,14 +68,14 @@ type Backtest struct {
 
 // A trial is one pull request under one configuration.
 type trial struct {
-	pull          gate.PullRequest
+	pull          review.PullRequest
 	configuration *Configuration
-	change        gate.Change
+	change        review.Change
 	// key is where its units are in the journal, once the change is known.
 	key     string
-	missing []gate.Task
+	missing []review.Task
 	// outcome is nil until it has been reviewed.
-	outcome *gate.Outcome
+	outcome *review.Outcome
 }
 
 // Survey finds the size of every review, and completes those that the journal holds.
@@ -115,7 +115,7 @@ func (b *Backtest) survey(ctx context.Context, t *trial) error {
 	b.Pipeline.Info("measuring " + b.name(t))
 	p := b.pipeline(t)
 	p.Info = func(string) {}
-	p.Permit = func(_ context.Context, _ gate.Change, tasks []gate.Task) (*meter.Meter, error) {
+	p.Permit = func(_ context.Context, _ review.Change, tasks []review.Task) (*meter.Meter, error) {
 		t.missing = tasks
 		return nil, errSurveyed
 	}
@@ -153,7 +153,7 @@ func (b *Backtest) pipeline(t *trial) pipeline.Pipeline {
 	p := b.Pipeline
 	p.Inputs.Reviewing = t.configuration.inputsFor(t.pull.Number)
 	p.Warn = func(message string) { b.Pipeline.Warn(b.name(t) + ": " + message) }
-	p.Recall = func(c gate.Change) gate.Report {
+	p.Recall = func(c review.Change) review.Report {
 		parts := []string{
 			p.ServerURL, strconv.FormatInt(t.pull.Repository.ID, 10), strconv.Itoa(t.pull.Number), c.Commits.Head,
 			c.Hashes.Content, c.Hashes.Policy, c.Hashes.Reviewers, t.configuration.fingerprint(),
@@ -161,7 +161,7 @@ func (b *Backtest) pipeline(t *trial) pipeline.Pipeline {
 		for _, batch := range c.Batches {
 			parts = append(parts, strconv.Itoa(batch.Bytes))
 		}
-		t.change, t.key = c, gate.Hash(parts...)
+		t.change, t.key = c, review.Hash(parts...)
 		return b.Journal.verdicts(t.key)
 	}
 	return p
@@ -195,7 +195,7 @@ func (b *Backtest) reviewAll(ctx context.Context) error {
 
 func (b *Backtest) works(c *Configuration) bool {
 	return slices.ContainsFunc(b.trials, func(t *trial) bool {
-		return t.configuration == c && t.outcome != nil && t.outcome.Basis == gate.Reviewed
+		return t.configuration == c && t.outcome != nil && t.outcome.Basis == review.Reviewed
 	})
 }
 
@@ -212,9 +212,9 @@ func (b *Backtest) review(ctx context.Context, t *trial, label string) error {
 	}
 	p := b.pipeline(t)
 	p.Info = func(message string) { b.Pipeline.Info(label + ": " + message) }
-	p.Permit = func(context.Context, gate.Change, []gate.Task) (*meter.Meter, error) {
+	p.Permit = func(context.Context, review.Change, []review.Task) (*meter.Meter, error) {
 		limits := b.Budget.limits(t.configuration.Inputs)
-		limits.Gate = func(total gate.Usage) error {
+		limits.Gate = func(total review.Usage) error {
 			if err := stopped.Load(); err != nil {
 				return err
 			}
@@ -222,7 +222,7 @@ func (b *Backtest) review(ctx context.Context, t *trial, label string) error {
 		}
 		return meter.New(limits), nil
 	}
-	p.UnitEnded = func(result gate.Result) { _ = stop(b.Journal.add(t.key, result)) }
+	p.UnitEnded = func(result review.Result) { _ = stop(b.Journal.add(t.key, result)) }
 	o := p.PullRequest(ctx, b.target(t)).Outcome
 	switch err := stopped.Load(); {
 	case ctx.Err() != nil:
@@ -237,8 +237,8 @@ func (b *Backtest) review(ctx context.Context, t *trial, label string) error {
 }
 
 // spent is all that this backtest has cost, earlier runs and failed units included.
-func (b *Backtest) spent() gate.Usage {
-	var total gate.Usage
+func (b *Backtest) spent() review.Usage {
+	var total review.Usage
 	counted := map[string]bool{} // two configurations may not differ for a pull request
 	for _, t := range b.trials {
 		if !counted[t.key] {

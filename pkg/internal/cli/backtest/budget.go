@@ -11,7 +11,7 @@ import (
 	"github.com/org/review/pkg/internal/config"
 	"github.com/org/review/pkg/internal/engine/engines"
 	"github.com/org/review/pkg/internal/engine/meter"
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/internal/reviewer/schema"
 	"github.com/org/review/prompts"
 )
@@ -25,7 +25,7 @@ type Budget struct {
 	USD    float64 `json:"usd,omitempty"`
 }
 
-func (b Budget) admit(spent gate.Usage) error {
+func (b Budget) admit(spent review.Usage) error {
 	switch {
 	case b.Tokens > 0 && spent.Tokens() >= b.Tokens:
 		return fault.New("the budget of %s tokens is spent", humanize.Comma(b.Tokens)).Of(fault.Budget).Hintf("raise --budget-tokens and %s", again)
@@ -72,9 +72,9 @@ type Estimate struct {
 	// each configuration has some.
 	Projected Budget `json:"projected,omitzero"`
 	// Agents is set if a pass reads files.
-	Agents bool       `json:"agents"`
-	Spent  gate.Usage `json:"spent"`
-	Budget Budget     `json:"budget,omitzero"`
+	Agents bool         `json:"agents"`
+	Spent  review.Usage `json:"spent"`
+	Budget Budget       `json:"budget,omitzero"`
 }
 
 func (b *Backtest) estimate() Estimate {
@@ -94,19 +94,19 @@ func (b *Backtest) estimateFor(c *Configuration, e *Estimate) bool {
 	passes, _ := c.Inputs.ParsePasses() // the inputs are checked
 	prices := b.Budget.limits(c.Inputs).Prices
 	var toDo, done int64
-	var took gate.Usage
+	var took review.Usage
 	for _, t := range b.trials {
 		if t.configuration != c {
 			continue
 		}
 		for _, result := range b.Journal.verdicts(t.key) {
-			if result.Engine != gate.StaticEngine {
+			if result.Engine != review.StaticEngine {
 				done, took = done+t.promptTokens(result.Unit, result.Engine), took.Plus(result.Usage)
 			}
 		}
 		e.Left += min(len(t.missing), 1)
 		for _, task := range t.missing {
-			pass := passes[slices.IndexFunc(passes, func(p gate.Pass) bool { return p.Name == task.Pass })]
+			pass := passes[slices.IndexFunc(passes, func(p review.Pass) bool { return p.Name == task.Pass })]
 			if facts, _ := engines.Lookup(pass.Engine); !pass.Static() {
 				tokens := t.promptTokens(task.Unit, pass.Engine)
 				toDo += tokens
@@ -124,7 +124,7 @@ func (b *Backtest) estimateFor(c *Configuration, e *Estimate) bool {
 	return done > 0 || toDo == 0
 }
 
-func (t *trial) promptTokens(unit gate.Unit, engine string) int64 {
+func (t *trial) promptTokens(unit review.Unit, engine string) int64 {
 	size := len(prompts.Frame()) + len(prompts.Focus(unit.Pass)) + len(schema.Verdict()) + len(t.pull.Body)
 	if unit.Batch >= 1 && unit.Batch <= len(t.change.Batches) {
 		batch := t.change.Batches[unit.Batch-1]

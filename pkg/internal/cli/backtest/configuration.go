@@ -13,7 +13,7 @@ import (
 	"github.com/org/review/pkg/internal/base/fault"
 	"github.com/org/review/pkg/internal/config"
 	"github.com/org/review/pkg/internal/engine/engines"
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/internal/reviewer/passes"
 )
 
@@ -141,7 +141,7 @@ func (c *Configuration) readPolicy(dir string) error {
 	if _, err := config.ParseFile(filepath.Join(dir, config.FileName), files[config.FileName]); err != nil {
 		return fault.From(err).Of(fault.Usage)
 	}
-	c.Inputs.LocalPolicy, c.policy = files, gate.Hash(parts...)
+	c.Inputs.LocalPolicy, c.policy = files, review.Hash(parts...)
 	return nil
 }
 
@@ -153,7 +153,7 @@ func (c Configuration) fingerprint() string {
 	for _, vendor := range []string{"openai", "anthropic"} {
 		parts = append(parts, passes.EngineConfig(in, vendor, noEnvironment).BaseURL)
 	}
-	return gate.Hash(parts...)
+	return review.Hash(parts...)
 }
 
 func noEnvironment(string) string { return "" }
@@ -176,7 +176,7 @@ func (c Configuration) describe() string {
 	}
 	parts = append(parts, "effort "+string(c.Inputs.Effort))
 	if c.policy != "" {
-		parts = append(parts, "local policy "+gate.Short(c.policy))
+		parts = append(parts, "local policy "+review.Short(c.policy))
 	}
 	return strings.Join(parts, ", ")
 }

@@ -13,7 +13,7 @@ import (
 
 	"github.com/org/review/pkg/internal/base/fault"
 	"github.com/org/review/pkg/internal/base/workspace"
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 )
 
 const (
@@ -35,7 +35,7 @@ type entry struct {
 	Version int    `json:"version"`
 	Key     string `json:"key"`
 	// Result has no verdict if the unit failed, and is then kept for its cost.
-	Result gate.Result `json:"result"`
+	Result review.Result `json:"result"`
 }
 
 // OpenJournal opens a directory's journal, for this process alone.
@@ -93,13 +93,13 @@ func (j *Journal) Close() {
 	_ = j.lock.Unlock()
 }
 
-func (j *Journal) add(key string, result gate.Result) error {
+func (j *Journal) add(key string, result review.Result) error {
 	if result.Failure != nil {
 		if result.Usage.Requests == 0 {
 			return nil
 		}
 		// The failure stays out: it quotes other programs, and is not yet scrubbed.
-		result = gate.Result{Unit: result.Unit, Engine: result.Engine, Usage: result.Usage, Seconds: result.Seconds}
+		result = review.Result{Unit: result.Unit, Engine: result.Engine, Usage: result.Usage, Seconds: result.Seconds}
 	}
 	e := entry{journalVersion, key, result}
 	line, _ := json.Marshal(e) // the type is plain
@@ -114,11 +114,11 @@ func (j *Journal) add(key string, result gate.Result) error {
 }
 
 // verdicts returns the finished units of a review.
-func (j *Journal) verdicts(key string) (report gate.Report) {
+func (j *Journal) verdicts(key string) (report review.Report) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	for _, e := range j.entries[key] {
-		if e.Result.Decision != "" && !slices.ContainsFunc(report, func(r gate.Result) bool { return r.Unit == e.Result.Unit }) {
+		if e.Result.Decision != "" && !slices.ContainsFunc(report, func(r review.Result) bool { return r.Unit == e.Result.Unit }) {
 			report = append(report, e.Result)
 		}
 	}
@@ -126,7 +126,7 @@ func (j *Journal) verdicts(key string) (report gate.Report) {
 }
 
 // spent adds up a review's units, failed ones included.
-func (j *Journal) spent(key string) (usage gate.Usage, seconds float64) {
+func (j *Journal) spent(key string) (usage review.Usage, seconds float64) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	for _, e := range j.entries[key] {

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/org/review/pkg/internal/base/fault"
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 )
 
 // Version is the format of a report and of an estimate.
@@ -34,7 +34,7 @@ type Report struct {
 	Configurations []Summary    `json:"configurations"`
 	Comparison     *Comparison  `json:"comparison,omitempty"`
 	Pulls          []Pull       `json:"pull_requests"`
-	Spent          gate.Usage   `json:"spent"`
+	Spent          review.Usage `json:"spent"`
 	// Notes say where a figure may mislead.
 	Notes []string `json:"notes,omitempty"`
 }
@@ -52,14 +52,14 @@ type Pull struct {
 
 // A Review is what one configuration made of one pull request.
 type Review struct {
-	Status    Status         `json:"status"`
-	Basis     gate.Basis     `json:"basis,omitempty"`
-	Failure   *fault.Error   `json:"failure,omitempty"`
-	Blockers  []gate.Finding `json:"blocking_issues"`
-	Followups []gate.Finding `json:"followup_recommendations"`
+	Status    Status           `json:"status"`
+	Basis     review.Basis     `json:"basis,omitempty"`
+	Failure   *fault.Error     `json:"failure,omitempty"`
+	Blockers  []review.Finding `json:"blocking_issues"`
+	Followups []review.Finding `json:"followup_recommendations"`
 	// Usage and Seconds add up the units, failed attempts included.
-	Usage   gate.Usage `json:"usage"`
-	Seconds float64    `json:"seconds"`
+	Usage   review.Usage `json:"usage"`
+	Seconds float64      `json:"seconds"`
 }
 
 func (r Review) decided() bool { return r.Status == Accepted || r.Status == Blocked }
@@ -76,10 +76,10 @@ type Summary struct {
 	Reverted int `json:"reverted"`
 	Caught   int `json:"reverted_and_blocked"`
 	// Reasons counts the blockers of the blocked, the commonest category first.
-	Reasons []Reason   `json:"reasons"`
-	Usage   gate.Usage `json:"usage"`
-	Seconds float64    `json:"seconds"`
-	Score   *Score     `json:"score,omitempty"`
+	Reasons []Reason     `json:"reasons"`
+	Usage   review.Usage `json:"usage"`
+	Seconds float64      `json:"seconds"`
+	Score   *Score       `json:"score,omitempty"`
 }
 
 // A Reason is how many blockers are of one category.
@@ -133,14 +133,14 @@ func (b *Backtest) report(reverts map[int]Revert, doubt string, stopped *fault.E
 }
 
 func (b *Backtest) reviewOf(t *trial) Review {
-	review := Review{Status: Pending, Blockers: []gate.Finding{}, Followups: []gate.Finding{}}
-	review.Usage, review.Seconds = b.Journal.spent(t.key)
-	review.Seconds = milliseconds(review.Seconds)
+	out := Review{Status: Pending, Blockers: []review.Finding{}, Followups: []review.Finding{}}
+	out.Usage, out.Seconds = b.Journal.spent(t.key)
+	out.Seconds = milliseconds(out.Seconds)
 	if o := t.outcome; o != nil {
-		review.Status, review.Basis, review.Failure = Status(o.Status.String()), o.Basis, o.Failure
-		review.Blockers, review.Followups = append(review.Blockers, o.Blockers...), append(review.Followups, o.Followups...)
+		out.Status, out.Basis, out.Failure = Status(o.Status.String()), o.Basis, o.Failure
+		out.Blockers, out.Followups = append(out.Blockers, o.Blockers...), append(out.Followups, o.Followups...)
 	}
-	return review
+	return out
 }
 
 func milliseconds(seconds float64) float64 { return math.Round(seconds*1000) / 1000 }

@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/org/review/pkg/internal/github"
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 )
 
 // These bound the requests that the search for reverts sends.
@@ -48,18 +48,18 @@ type search struct {
 // findReverts also returns why it may have missed some, or "".
 func findReverts(ctx context.Context, gh *github.Client, sample Sample) (map[int]Revert, string) {
 	s := search{gh: gh, sample: sample, found: map[int]Revert{}, unplaced: map[string]Revert{}}
-	merged := slices.DeleteFunc(slices.Clone(sample.Pulls), func(p gate.PullRequest) bool { return p.Merged.IsZero() })
+	merged := slices.DeleteFunc(slices.Clone(sample.Pulls), func(p review.PullRequest) bool { return p.Merged.IsZero() })
 	if len(merged) == 0 {
 		return nil, ""
 	}
-	slices.SortStableFunc(merged, func(a, b gate.PullRequest) int { return b.Merged.Compare(a.Merged) })
+	slices.SortStableFunc(merged, func(a, b review.PullRequest) int { return b.Merged.Compare(a.Merged) })
 	if err := cmp.Or(s.readPulls(ctx, merged[len(merged)-1]), s.readCommits(ctx, merged), s.place(ctx)); err != nil {
 		s.doubt = err.Error()
 	}
 	return s.found, s.doubt
 }
 
-func (s *search) readPulls(ctx context.Context, oldest gate.PullRequest) (err error) {
+func (s *search) readPulls(ctx context.Context, oldest review.PullRequest) (err error) {
 	later := s.sample.Pulls
 	if !s.sample.latest {
 		if later, err = s.gh.Merged(ctx, maxMerges); len(later) == maxMerges && later[maxMerges-1].Merged.After(oldest.Merged) {
@@ -75,7 +75,7 @@ func (s *search) readPulls(ctx context.Context, oldest gate.PullRequest) (err er
 }
 
 // readCommits goes back along the default branch until it has passed every merge into it.
-func (s *search) readCommits(ctx context.Context, merged []gate.PullRequest) error {
+func (s *search) readCommits(ctx context.Context, merged []review.PullRequest) error {
 	branch, ahead, count := merged[0].Repository.DefaultBranch, map[string]bool{}, 0
 	for _, pull := range merged {
 		if pull.Target == branch {
@@ -83,7 +83,7 @@ func (s *search) readCommits(ctx context.Context, merged []gate.PullRequest) err
 		}
 	}
 	return s.gh.History(ctx, branch, func(c github.Commit) bool {
-		s.read(c.Message, Revert{gate.Short(c.ID), c.URL, c.ID})
+		s.read(c.Message, Revert{review.Short(c.ID), c.URL, c.ID})
 		delete(ahead, c.ID)
 		if count++; count == maxCommits && len(ahead) > 0 {
 			s.doubt = fmt.Sprintf("only the last %d commits of %s were read", maxCommits, branch)
@@ -100,7 +100,7 @@ func (s *search) read(words string, by Revert) {
 		}
 	}
 	for _, m := range revertsCommit.FindAllStringSubmatch(words, -1) {
-		if i := slices.IndexFunc(s.sample.Pulls, func(p gate.PullRequest) bool { return strings.HasPrefix(p.MergedAs, m[1]) }); i >= 0 {
+		if i := slices.IndexFunc(s.sample.Pulls, func(p review.PullRequest) bool { return strings.HasPrefix(p.MergedAs, m[1]) }); i >= 0 {
 			s.note(s.sample.Pulls[i].Number, by)
 		} else {
 			s.unplaced[m[1]] = cmp.Or(s.unplaced[m[1]], by)
@@ -135,14 +135,14 @@ func (s *search) placeOne(ctx context.Context, commit string, by Revert) error {
 	if err != nil || len(pulls) == 0 {
 		return err
 	}
-	var own []gate.PullRequest
+	var own []review.PullRequest
 	if by.commit != "" {
 		if own, err = s.gh.MergedWith(ctx, by.commit); err != nil {
 			return err
 		}
 	}
 	for _, pull := range pulls {
-		if !slices.ContainsFunc(own, func(p gate.PullRequest) bool { return p.Number == pull.Number }) {
+		if !slices.ContainsFunc(own, func(p review.PullRequest) bool { return p.Number == pull.Number }) {
 			s.note(pull.Number, by)
 		}
 	}

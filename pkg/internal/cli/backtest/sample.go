@@ -8,13 +8,13 @@ import (
 	"github.com/org/review/pkg/internal/base/fault"
 	"github.com/org/review/pkg/internal/cli/backtest/defects"
 	"github.com/org/review/pkg/internal/github"
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 )
 
 // A Sample is the pull requests of a backtest. It is never empty.
 type Sample struct {
 	// Pulls have the head that is to be reviewed, which need not be their last.
-	Pulls []gate.PullRequest
+	Pulls []review.PullRequest
 	// latest is set if nothing was merged after these that is not among them.
 	latest bool
 }

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/org/review/pkg/internal/cli/backtest/defects"
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 )
 
 // A Score holds findings against known defects, by their place alone.
@@ -53,16 +53,16 @@ func score(pulls []Pull, which int, known defects.Known, tolerance int) *Score {
 	return &s
 }
 
-func (a *Accuracy) add(findings []gate.Finding, known []defects.Defect, tolerance int) {
+func (a *Accuracy) add(findings []review.Finding, known []defects.Defect, tolerance int) {
 	for _, f := range findings {
 		a.Precision.count(slices.ContainsFunc(known, func(d defects.Defect) bool { return hits(f, d, tolerance) }))
 	}
 	for _, d := range known {
-		a.Recall.count(slices.ContainsFunc(findings, func(f gate.Finding) bool { return hits(f, d, tolerance) }))
+		a.Recall.count(slices.ContainsFunc(findings, func(f review.Finding) bool { return hits(f, d, tolerance) }))
 	}
 }
 
-func hits(f gate.Finding, d defects.Defect, tolerance int) bool {
+func hits(f review.Finding, d defects.Defect, tolerance int) bool {
 	if f.Path != d.Path || d.First == 0 {
 		return f.Path == d.Path
 	}
@@ -73,7 +73,7 @@ func hits(f gate.Finding, d defects.Defect, tolerance int) bool {
 // which is what a mistyped path looks like.
 func (b *Backtest) misplaced(t *trial) (notes []string) {
 	for _, d := range b.Known[t.pull.Number].Defects {
-		touched := slices.ContainsFunc(t.change.Files, func(f gate.File) bool { return f.Path() == d.Path })
+		touched := slices.ContainsFunc(t.change.Files, func(f review.File) bool { return f.Path() == d.Path })
 		note := fmt.Sprintf("A known defect is in %s, which #%d did not change.", d.Path, t.pull.Number)
 		if t.key != "" && !touched && !slices.Contains(notes, note) {
 			notes = append(notes, note)

@@ -4,18 +4,18 @@ import (
 	"testing"
 
 	"github.com/org/review/pkg/internal/cli/backtest/defects"
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/verdict"
 )
 
-func at(path string, first, last int) gate.Finding {
-	return gate.Finding{Finding: verdict.Finding{Path: path, Line: first, EndLine: last}}
+func at(path string, first, last int) review.Finding {
+	return review.Finding{Finding: verdict.Finding{Path: path, Line: first, EndLine: last}}
 }
 
 func TestAFindingHitsWithinTheTolerance(t *testing.T) {
 	lines := defects.Defect{Path: "a", First: 10, Last: 12}
 	for _, c := range []struct {
-		finding gate.Finding
+		finding review.Finding
 		defect  defects.Defect
 		want    bool
 	}{
@@ -32,7 +32,7 @@ func TestAFindingHitsWithinTheTolerance(t *testing.T) {
 
 func TestScoreCountsOnlyWhatIsLabelledAndDecided(t *testing.T) {
 	two := defects.Labels{Defects: []defects.Defect{{Path: "a", First: 1, Last: 1}, {Path: "b", First: 1, Last: 1}}}
-	found := Review{Status: Blocked, Blockers: []gate.Finding{at("a", 1, 1)}, Followups: []gate.Finding{at("b", 1, 1), at("c", 1, 1)}}
+	found := Review{Status: Blocked, Blockers: []review.Finding{at("a", 1, 1)}, Followups: []review.Finding{at("b", 1, 1), at("c", 1, 1)}}
 	passed := Review{Status: Accepted}
 	pulls := []Pull{
 		{Number: 1, Reviews: []Review{found, passed}},

@@ -7,7 +7,7 @@ import (
 
 	"github.com/org/review/pkg/internal/config"
 	"github.com/org/review/pkg/internal/engine/engines"
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/internal/reviewer/passes"
 )
 
@@ -22,11 +22,11 @@ const (
 )
 
 // estimate guesses the tokens of some tasks. A change's batches hold nothing that is excluded.
-func estimate(change gate.Change, tasks []gate.Task, in config.Inputs) (tokens int64) {
+func estimate(change review.Change, tasks []review.Task, in config.Inputs) (tokens int64) {
 	all, _ := in.ParsePasses() // the inputs are checked
 	for _, task := range tasks {
 		turns := int64(1)
-		if i := slices.IndexFunc(all, func(p gate.Pass) bool { return p.Name == task.Pass }); i >= 0 {
+		if i := slices.IndexFunc(all, func(p review.Pass) bool { return p.Name == task.Pass }); i >= 0 {
 			if all[i].Static() {
 				continue
 			}
@@ -40,9 +40,9 @@ func estimate(change gate.Change, tasks []gate.Task, in config.Inputs) (tokens i
 }
 
 // modelPasses lists the passes that ask a model, each with its model if that is known.
-func modelPasses(in config.Inputs) []gate.Pass {
+func modelPasses(in config.Inputs) []review.Pass {
 	all, _ := in.ParsePasses() // the inputs are checked
-	all = slices.DeleteFunc(all, gate.Pass.Static)
+	all = slices.DeleteFunc(all, review.Pass.Static)
 	for i, pass := range all {
 		facts, _ := engines.Lookup(pass.Engine)
 		all[i].Model = cmp.Or(pass.Model, facts.DefaultModel)

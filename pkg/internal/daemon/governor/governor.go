@@ -17,7 +17,7 @@ import (
 	"github.com/org/review/pkg/internal/base/fault"
 	"github.com/org/review/pkg/internal/daemon/store"
 	"github.com/org/review/pkg/internal/engine/meter"
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 )
 
 // The modes of a run, as the ledger has them.
@@ -96,7 +96,7 @@ func (g Governor) settle(e *store.Entry, r *reservation, cutOff bool, content st
 		e.Reserved, e.Usage, e.Measured = r.tokens, r.meter.Total(), r.meter.Measured()
 		if cutOff && e.Requests > 0 {
 			// A call that was cut off is billed, and never reported.
-			e.Usage, e.Measured = e.Plus(gate.Usage{Input: max(0, e.Estimate-e.Tokens())}), false
+			e.Usage, e.Measured = e.Plus(review.Usage{Input: max(0, e.Estimate-e.Tokens())}), false
 		}
 	}
 	return g.Store.Settle(*e, content)

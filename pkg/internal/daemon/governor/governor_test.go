@@ -12,7 +12,7 @@ import (
 	"github.com/org/review/pkg/internal/base/fault"
 	"github.com/org/review/pkg/internal/daemon/store"
 	"github.com/org/review/pkg/internal/engine/meter"
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 )
 
 func must[T any](value T, err error) T {
@@ -172,7 +172,7 @@ func (s *simulation) spend(job store.Job, held *reservation, estimate int64) {
 	time.Sleep(time.Duration(s.between(0, 3)) * time.Millisecond) // so that reservations overlap
 	s.clock.Add(s.between(0, 20*60_000))
 	used := s.between(held.tokens/2, held.tokens)
-	must(0, held.meter.Unit("").Record(gate.Usage{Input: used}))
+	must(0, held.meter.Unit("").Record(review.Usage{Input: used}))
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	b.tokens, b.ended = used, s.Now()
@@ -211,7 +211,7 @@ func TestTripsLowerTheLimitsForAWeek(t *testing.T) {
 			t.Fatalf("%+v, want a limit of %d", s, want)
 		}
 		now = until.Add(time.Minute)
-		e := store.Entry{Started: now, Ended: now, Usage: gate.Usage{Input: 1}}
+		e := store.Entry{Started: now, Ended: now, Usage: review.Usage{Input: 1}}
 		must(0, errors.Join(g.Store.Begin(&e), g.Store.Settle(e, "")))
 	}
 	now = now.Add(Week)

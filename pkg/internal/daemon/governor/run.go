@@ -15,7 +15,7 @@ import (
 	"github.com/org/review/pkg/internal/daemon/store"
 	"github.com/org/review/pkg/internal/engine/meter"
 	"github.com/org/review/pkg/internal/github"
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/internal/review/pipeline"
 )
 
@@ -134,7 +134,7 @@ func (a *attempt) perform(ctx context.Context) (result pipeline.Result, content 
 	return result, scrub.New(a.inputs.Secrets()...).Text(content)
 }
 
-func (a *attempt) permit(_ context.Context, change gate.Change, tasks []gate.Task) (*meter.Meter, error) {
+func (a *attempt) permit(_ context.Context, change review.Change, tasks []review.Task) (*meter.Meter, error) {
 	limits, err := a.inputs.Limits()
 	if err := cmp.Or(a.Refusal, err); err != nil {
 		return nil, err
@@ -160,15 +160,15 @@ func (a *attempt) record(result pipeline.Result) {
 	case o.Basis != "":
 		e.Result += " (" + string(o.Basis) + ")"
 	}
-	var ran []gate.Pass
+	var ran []review.Pass
 	for _, r := range o.Results {
-		ran = append(ran, gate.Pass{Engine: r.Engine, Model: r.Model})
+		ran = append(ran, review.Pass{Engine: r.Engine, Model: r.Model})
 	}
 	a.name(ran)
 }
 
 // name sets the entry's engines and models, as far as the passes tell them.
-func (a *attempt) name(passes []gate.Pass) {
+func (a *attempt) name(passes []review.Pass) {
 	var engines, models []string
 	for _, pass := range passes {
 		engines, models = append(engines, pass.Engine), append(models, pass.Model)
@@ -199,7 +199,7 @@ func (a *attempt) ending(result pipeline.Result) (end Ending, err error) {
 	return end, nil
 }
 
-func failureOf(o gate.Outcome, kind fault.Kind) *fault.Error {
+func failureOf(o review.Outcome, kind fault.Kind) *fault.Error {
 	failures := []*fault.Error{o.Failure}
 	for _, r := range o.Results {
 		failures = append(failures, r.Failure)

@@ -18,6 +18,7 @@ import (
 	"github.com/org/review/pkg/internal/daemon/mention"
 	"github.com/org/review/pkg/internal/daemon/store"
 	"github.com/org/review/pkg/internal/github"
+	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/internal/review/command"
 	"github.com/org/review/pkg/internal/review/gate"
 )
@@ -72,7 +73,7 @@ func (p Poller) begin(ctx context.Context, seen *store.Sighting) error {
 	return err
 }
 
-func stateOf(pr gate.PullRequest) store.State {
+func stateOf(pr review.PullRequest) store.State {
 	return store.State{Open: pr.Open, Ready: gate.Eligible(pr, pr.Head) == nil, Head: pr.Head, Merged: !pr.Merged.IsZero()}
 }
 
@@ -112,7 +113,7 @@ func (p Poller) pulls(ctx context.Context, seen *store.Sighting) error {
 }
 
 // due reports whether what has happened to a pull request since the last poll calls for a review.
-func (p Poller) due(ctx context.Context, pr gate.PullRequest, was store.State, watermark time.Time) (bool, error) {
+func (p Poller) due(ctx context.Context, pr review.PullRequest, was store.State, watermark time.Time) (bool, error) {
 	switch {
 	case !stateOf(pr).Ready || !p.Settings.Allow.Author(pr.Author.ID):
 		return false, nil
@@ -158,7 +159,7 @@ type ask struct {
 func asks(body, name string) (found []ask) {
 	mentioned := mention.Parse(body, name)
 	if cmd, ok := command.Parse(body); ok {
-		found = append(found, ask{store.Review, gate.Hash(string(cmd.Name), cmd.SHA, gate.Squeeze(cmd.Text))[:24], cmd.SHA})
+		found = append(found, ask{store.Review, review.Hash(string(cmd.Name), cmd.SHA, review.Squeeze(cmd.Text))[:24], cmd.SHA})
 	} else if mentioned.Review {
 		found = append(found, ask{task: store.Review, digest: string(store.Review)})
 	}

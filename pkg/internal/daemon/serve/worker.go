@@ -12,6 +12,7 @@ import (
 	"github.com/org/review/pkg/internal/daemon/governor"
 	"github.com/org/review/pkg/internal/daemon/store"
 	"github.com/org/review/pkg/internal/github"
+	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/internal/review/gate"
 )
 
@@ -119,8 +120,8 @@ func (w shift) trace(ctx context.Context, gh *github.Client, advisory bool) erro
 	if err != nil {
 		return err
 	}
-	for _, review := range reviews {
-		comments = append(comments, gate.Comment{ID: review.ID, Author: review.Author, Body: review.Body, Updated: review.Submitted})
+	for _, posted := range reviews {
+		comments = append(comments, review.Comment{ID: posted.ID, Author: posted.Author, Body: posted.Body, Updated: posted.Submitted})
 	}
 	var ids []int64
 	since := gh.Now().Add(-time.Since(last[0].Started) - 2*time.Second) // on GitHub's clock, which has whole seconds
@@ -154,7 +155,7 @@ func (w shift) stillRefused(ctx context.Context, gh *github.Client) error {
 func (w shift) conclude(end governor.Ending, stopped bool) error {
 	f, now, wait := end.Failure, time.Now(), w.job.Wait
 	if e := end.Entry; e.Reserved > 0 || len(e.Comments) > 0 {
-		w.log.Info("ran", "entry", e.ID, "head", gate.Short(e.Head), "result", e.Result, "mode", e.Mode, "tokens", e.Tokens(), "measured", e.Measured)
+		w.log.Info("ran", "entry", e.ID, "head", review.Short(e.Head), "result", e.Result, "mode", e.Mode, "tokens", e.Tokens(), "measured", e.Measured)
 	}
 	if f == nil {
 		f = fault.New("GitHub did not take all of the result")

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 )
 
 // Interrupted is the result of a run whose process died.
@@ -30,7 +30,7 @@ type Entry struct {
 	// Estimate and Reserved are 0 for a run that asked no model.
 	Estimate int64 `json:"estimate"`
 	Reserved int64 `json:"reserved"`
-	gate.Usage
+	review.Usage
 	// Measured is set if the tokens are the provider's own counts.
 	Measured bool   `json:"measured"`
 	Result   string `json:"result"`

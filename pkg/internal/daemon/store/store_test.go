@@ -15,7 +15,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/org/review/pkg/internal/base/fault"
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 )
 
 func must[T any](value T, err error) T {
@@ -66,7 +66,7 @@ func TestVersion1OpensWhole(t *testing.T) {
 	}})
 	same(t, must(s.Entries(Filter{Comment: 602})), []Entry{{
 		7, two, Review, 42, "bbbb", "codex", "scripted", "economy", "login", second(7), second(8), 300, 900,
-		gate.Usage{Requests: 2, Input: 400, Cached: 100, Output: 50, CostUSD: 0.25}, true, "ACCEPT (reviewed)", IDs{601, 602}, true,
+		review.Usage{Requests: 2, Input: 400, Cached: 100, Output: 50, CostUSD: 0.25}, true, "ACCEPT (reviewed)", IDs{601, 602}, true,
 	}})
 	same(t, must(s.Content(7)), "a report")
 	same(t, must(s.Spending(second(1))), Spending{

@@ -9,7 +9,7 @@ import (
 
 	"github.com/org/review/pkg/internal/engine"
 	"github.com/org/review/pkg/internal/engine/proxy"
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 )
 
 // traceFilter makes Codex log its model, each response and each compaction, of which its events say nothing.
@@ -31,7 +31,7 @@ type turn struct {
 	model     string
 	completed bool
 	failure   string
-	usage     gate.Usage
+	usage     review.Usage
 	items     int
 	responses int
 }
@@ -47,7 +47,7 @@ type event struct {
 	Error struct {
 		Message string `json:"message"`
 	} `json:"error"`
-	Usage gate.Usage `json:"usage"`
+	Usage review.Usage `json:"usage"`
 }
 
 // event takes a line of standard output.

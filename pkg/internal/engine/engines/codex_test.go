@@ -15,7 +15,7 @@ import (
 
 	"github.com/org/review/pkg/internal/base/fault"
 	"github.com/org/review/pkg/internal/engine/meter"
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/internal/testing/modeltest"
 )
 
@@ -42,7 +42,7 @@ func wantProof(t *testing.T, text string) {
 }
 
 func TestCodexCompactionIsAFailure(t *testing.T) {
-	full := modeltest.Read("tree/main.go").Using(gate.Usage{Input: 5_000_000, Output: 1})
+	full := modeltest.Read("tree/main.go").Using(review.Usage{Input: 5_000_000, Output: 1})
 	eachCredential(t, inTurn(full), func(_ *testing.T, r *rig) { r.fails("", "context window") })
 }
 
@@ -79,7 +79,7 @@ func TestCodexAnswersConcurrently(t *testing.T) {
 		for range 4 {
 			asks.Go(func() {
 				answer, err := e.Ask(t.Context(), r.request)
-				if err != nil || answer.Usage != (gate.Usage{Requests: 2, Input: 2000, Cached: 400, Output: 100}) || answer.Model == "" {
+				if err != nil || answer.Usage != (review.Usage{Requests: 2, Input: 2000, Cached: 400, Output: 100}) || answer.Model == "" {
 					t.Errorf("got %+v, %#v", answer, err)
 				}
 				wantProof(t, answer.Text)

@@ -17,7 +17,7 @@ import (
 	"github.com/org/review/pkg/internal/base/fault"
 	"github.com/org/review/pkg/internal/engine/engines"
 	"github.com/org/review/pkg/internal/engine/meter"
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/internal/testing/modeltest"
 	"github.com/org/review/pkg/verdict"
 )
@@ -78,7 +78,7 @@ func TestApprovalAfterARateLimitIsMetered(t *testing.T) {
 		wantVerdict(t, answer.Text, proved(modeltest.Approval(), facts))
 
 		n := len(r.model.Requests()) - 1
-		want := gate.Usage{Requests: n, Input: 1000 * int64(n), Cached: 200 * int64(n), Output: 50 * int64(n), CostUSD: 1.32 * float64(n)}
+		want := review.Usage{Requests: n, Input: 1000 * int64(n), Cached: 200 * int64(n), Output: 50 * int64(n), CostUSD: 1.32 * float64(n)}
 		if answer.Usage != want || m.Total() != want || !m.Measured() {
 			t.Errorf("usage %+v, total %+v, measured %v; want %+v", answer.Usage, m.Total(), m.Measured(), want)
 		}

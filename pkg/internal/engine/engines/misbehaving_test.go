@@ -9,7 +9,7 @@ import (
 
 	"github.com/org/review/pkg/internal/base/fault"
 	"github.com/org/review/pkg/internal/engine/codex"
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/internal/testing/modeltest"
 )
 
@@ -212,7 +212,7 @@ func TestAModelThatWritesLessIsAskedForLess(t *testing.T) {
 
 func TestAServerThatCutsThePromptGivesNoAnswer(t *testing.T) {
 	reading := func(name string, tokens int64) *rig {
-		r := newRig(t, name, always(modeltest.Blind(modeltest.Approval()).Using(gate.Usage{Input: tokens, Output: 1})))
+		r := newRig(t, name, always(modeltest.Blind(modeltest.Approval()).Using(review.Usage{Input: tokens, Output: 1})))
 		r.request.Prompt = strings.Repeat("word +     }\n", 5000)
 		return r
 	}

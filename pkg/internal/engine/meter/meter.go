@@ -18,7 +18,7 @@ import (
 
 	"github.com/org/review/pkg/internal/base/fault"
 	"github.com/org/review/pkg/internal/base/text"
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 )
 
 // Limits are the budgets. Zero means none.
@@ -29,7 +29,7 @@ type Limits struct {
 	Prices   Prices
 	// Gate, if set, may refuse a request, given the review's total so far. Unlike a
 	// limit, it never voids an answer that has been paid for.
-	Gate func(total gate.Usage) error
+	Gate func(total review.Usage) error
 }
 
 // Meter is the account of one review. It is safe for concurrent use, as are its units.
@@ -37,7 +37,7 @@ type Meter struct {
 	limits Limits
 
 	mu    sync.Mutex
-	total gate.Usage
+	total review.Usage
 	// unmeasured is set by a call whose tokens nobody reported.
 	unmeasured bool
 }
@@ -49,7 +49,7 @@ func New(limits Limits) *Meter { return &Meter{limits: limits} }
 func (m *Meter) Unit(model string) *Unit { return &Unit{meter: m, model: model} }
 
 // Total is what all units have spent so far.
-func (m *Meter) Total() gate.Usage {
+func (m *Meter) Total() review.Usage {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return m.total
@@ -87,7 +87,7 @@ func (m *Meter) check(spare bool) error {
 	return nil
 }
 
-func exceeded(who, input, limit string, spent gate.Usage) error {
+func exceeded(who, input, limit string, spent review.Usage) error {
 	cost := ""
 	if spent.CostUSD > 0 {
 		cost = fmt.Sprintf(" ($%.4g)", spent.CostUSD)
@@ -101,7 +101,7 @@ func exceeded(who, input, limit string, spent gate.Usage) error {
 type Unit struct {
 	meter *Meter
 	model string
-	spent gate.Usage // guarded by meter.mu
+	spent review.Usage // guarded by meter.mu
 }
 
 // Admit counts one more request, or refuses it.
@@ -129,10 +129,10 @@ func (u *Unit) Admit() error {
 }
 
 // Record adds the tokens of admitted requests, and fails if that passes a limit.
-func (u *Unit) Record(tokens gate.Usage) error {
+func (u *Unit) Record(tokens review.Usage) error {
 	// The counts are a server's word: none may wind the meter back or overflow it.
 	const most = 1 << 40
-	add := gate.Usage{Input: min(max(tokens.Input, 0), most), Output: min(max(tokens.Output, 0), most)}
+	add := review.Usage{Input: min(max(tokens.Input, 0), most), Output: min(max(tokens.Output, 0), most)}
 	add.Cached = min(max(tokens.Cached, 0), add.Input)
 
 	m := u.meter
@@ -151,20 +151,20 @@ func (u *Unit) Estimate(sent, received int) error {
 	u.meter.mu.Lock()
 	u.meter.unmeasured = true
 	u.meter.mu.Unlock()
-	return u.Record(gate.Usage{Input: int64(sent / bytesPerToken), Output: int64(received / bytesPerToken)})
+	return u.Record(review.Usage{Input: int64(sent / bytesPerToken), Output: int64(received / bytesPerToken)})
 }
 
 // Usage is what this unit has spent so far.
-func (u *Unit) Usage() gate.Usage {
+func (u *Unit) Usage() review.Usage {
 	u.meter.mu.Lock()
 	defer u.meter.mu.Unlock()
 	return u.spent
 }
 
 // Since is what this unit has spent since an earlier call of Usage.
-func (u *Unit) Since(before gate.Usage) gate.Usage {
+func (u *Unit) Since(before review.Usage) review.Usage {
 	now := u.Usage()
-	return gate.Usage{
+	return review.Usage{
 		Requests: now.Requests - before.Requests, Input: now.Input - before.Input, Cached: now.Cached - before.Cached,
 		Output: now.Output - before.Output, CostUSD: now.CostUSD - before.CostUSD,
 	}

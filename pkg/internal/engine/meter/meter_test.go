@@ -9,7 +9,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/org/review/pkg/internal/base/fault"
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 )
 
 func wantFault(t *testing.T, err error, kind fault.Kind, phrase string) {
@@ -38,7 +38,7 @@ func TestRequestsAreLimitedForEachUnit(t *testing.T) {
 }
 
 func TestTokensAndCostAreLimitedForTheReview(t *testing.T) {
-	spend := gate.Usage{Input: 1_500_000, Cached: 500_000, Output: 500_000} // 2 + 0.5 + 4 dollars
+	spend := review.Usage{Input: 1_500_000, Cached: 500_000, Output: 500_000} // 2 + 0.5 + 4 dollars
 	prices := Prices{"m": {2, 1, 8}}
 	for phrase, limits := range map[string]Limits{
 		"max-tokens (2000000)": {Tokens: 2_000_000, Prices: prices},
@@ -49,7 +49,7 @@ func TestTokensAndCostAreLimitedForTheReview(t *testing.T) {
 			t.Errorf("spending all of %s and no more: %v", phrase, err)
 		}
 		wantFault(t, m.Unit("m").Admit(), fault.Budget, phrase+", having spent 0 requests and 2000000 tokens ($6.5)")
-		wantFault(t, m.Unit("m").Record(gate.Usage{Output: 1}), fault.Budget, phrase)
+		wantFault(t, m.Unit("m").Record(review.Usage{Output: 1}), fault.Budget, phrase)
 	}
 }
 
@@ -65,14 +65,14 @@ func TestAnUnknownPriceIsNotZero(t *testing.T) {
 func TestAServerCannotLiftTheBudget(t *testing.T) {
 	m := New(Limits{Tokens: 100, Prices: Prices{"": {1, 0, 1}}})
 	u := m.Unit("")
-	if err := u.Record(gate.Usage{Input: -50, Cached: 900, Output: -50}); err != nil || m.Total() != (gate.Usage{}) || !m.Measured() {
+	if err := u.Record(review.Usage{Input: -50, Cached: 900, Output: -50}); err != nil || m.Total() != (review.Usage{}) || !m.Measured() {
 		t.Errorf("negative counts gave %+v, %v", m.Total(), err)
 	}
 	wantFault(t, u.Estimate(400, 4), fault.Budget, "101 tokens")
 	if m.Measured() {
 		t.Error("an estimate counts as measured")
 	}
-	wantFault(t, u.Record(gate.Usage{Input: math.MaxInt64, Output: math.MaxInt64}), fault.Budget, "max-tokens")
+	wantFault(t, u.Record(review.Usage{Input: math.MaxInt64, Output: math.MaxInt64}), fault.Budget, "max-tokens")
 }
 
 func TestParsePrices(t *testing.T) {
@@ -91,7 +91,7 @@ func FuzzParsePrices(f *testing.F) {
 	f.Fuzz(func(t *testing.T, input string) {
 		prices, _ := ParsePrices(input)
 		for model, price := range prices {
-			if cost := price.of(gate.Usage{Input: 2, Cached: 1, Output: 1}); model == "" || math.IsNaN(cost) || cost < 0 {
+			if cost := price.of(review.Usage{Input: 2, Cached: 1, Output: 1}); model == "" || math.IsNaN(cost) || cost < 0 {
 				t.Errorf("%q costs %v", model, cost)
 			}
 		}

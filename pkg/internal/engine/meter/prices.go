@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/org/review/pkg/internal/base/fault"
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 )
 
 const pricesHint = "write each as MODEL=INPUT/CACHED/OUTPUT in US dollars per million tokens, such as gpt-x=1.25/0.125/10"
@@ -54,6 +54,6 @@ func parsePrice(s string) (Price, bool) {
 	return Price{amounts[0], amounts[1], amounts[2]}, true
 }
 
-func (p Price) of(u gate.Usage) float64 {
+func (p Price) of(u review.Usage) float64 {
 	return (float64(u.Input-u.Cached)*p.Input + float64(u.Cached)*p.Cached + float64(u.Output)*p.Output) / 1e6
 }

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/org/review/pkg/internal/base/text"
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 )
 
 // Wire is a provider's API for model calls, named by its path under /v1.
@@ -40,7 +40,7 @@ type reading struct {
 	wire    Wire
 	text    strings.Builder
 	model   string
-	usage   gate.Usage
+	usage   review.Usage
 	stop    string // why the model stopped, in the provider's word
 	refusal string
 	problem *problem

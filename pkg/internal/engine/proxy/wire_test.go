@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 )
 
 var refusedRequests = []string{
@@ -68,9 +68,9 @@ var responses = []struct {
 	wire Wire
 	// frames are a stream's events, one a line; or a whole response.
 	frames, text, failure string
-	usage                 gate.Usage
+	usage                 review.Usage
 }{
-	{wire: Messages, text: "ab", usage: gate.Usage{Input: 70, Cached: 20, Output: 9}, frames: `
+	{wire: Messages, text: "ab", usage: review.Usage{Input: 70, Cached: 20, Output: 9}, frames: `
 {"type":"message_start","message":{"usage":{"input_tokens":10,"cache_read_input_tokens":20,"cache_creation_input_tokens":40,"output_tokens":1}}}
 {"type":"content_block_delta","delta":{"type":"thinking_delta","thinking":"hm"}}
 {"type":"content_block_delta","delta":{"type":"text_delta","text":"a"}}

@@ -1,13 +1,17 @@
 package gate
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/org/review/pkg/internal/review"
+)
 
 // Confirm squares the work that one job admitted with a later job's own Triage of
 // the same change. The later one holds, so that rerunning only the review job
 // cannot roll a rejected change again. It reports false if the passes did not
 // review what is now due. sameReader is set if both jobs read the same records.
 func Confirm(admitted, now Work, sameReader bool) (Work, bool) {
-	nothing := func(w Work) bool { return w.Settled != nil && w.Settled.Basis == NothingToReview }
+	nothing := func(w Work) bool { return w.Settled != nil && w.Settled.Basis == review.NothingToReview }
 	if now.Settled != nil {
 		// An override's admission has no change, which must not pass for an empty one.
 		return now, nothing(now) == nothing(admitted) || now.Settled.Override != nil

@@ -2,15 +2,15 @@ package gate
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/org/review/pkg/internal/base/fault"
+	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/internal/review/command"
 )
 
 // Eligible says why the pull request cannot get a verdict for that head, or is
 // nil. Nothing overrides it.
-func Eligible(pr PullRequest, head string) error {
+func Eligible(pr review.PullRequest, head string) error {
 	switch {
 	case pr.Draft:
 		return fault.New("pull request #%d is a draft", pr.Number).Of(fault.Ineligible).
@@ -29,7 +29,7 @@ func Eligible(pr PullRequest, head string) error {
 
 // Superseded is the failure of a run whose head a push has replaced.
 func Superseded(head, current string) error {
-	return fault.New("the head moved from %s to %s", Short(head), Short(current)).Of(fault.Superseded).
+	return fault.New("the head moved from %s to %s", review.Short(head), review.Short(current)).Of(fault.Superseded).
 		Hintf("nothing to do: the run for the new head decides the check")
 }
 
@@ -46,26 +46,20 @@ func Admitted(s Snapshot, r Rules) error {
 // Vouched reports whether a writer wrote this head or asked for its review.
 func (s Snapshot) Vouched() bool {
 	pr := s.PullRequest
-	return s.Writer(pr.Author) && pr.ownBranch() || slices.ContainsFunc(s.orders(command.Review), func(o order) bool {
-		return s.holds(o.Author, RoleWrite) && s.namesHead(o)
+	return s.Writer(pr.Author) && pr.OwnBranch() || slices.ContainsFunc(s.orders(command.Review), func(o order) bool {
+		return s.holds(o.Author, review.RoleWrite) && s.namesHead(o)
 	})
 }
 
-// ownBranch reports whether the branch is in the repository or in the author's own
-// fork. A writer can open a pull request from anyone's fork, whose owner pushes on.
-func (pr PullRequest) ownBranch() bool {
-	return pr.HeadRepositoryID == pr.Repository.ID || strings.EqualFold(pr.HeadOwner, pr.Author.Login)
-}
-
 // Writer reports whether the user has write access.
-func (s Snapshot) Writer(u User) bool { return s.Roles[u.ID] >= RoleWrite }
+func (s Snapshot) Writer(u review.User) bool { return s.Roles[u.ID] >= review.RoleWrite }
 
 // holds reports whether the user is a person with that role or a higher one.
-func (s Snapshot) holds(u User, role Role) bool { return !u.Bot && s.Roles[u.ID] >= role }
+func (s Snapshot) holds(u review.User, role review.Role) bool { return !u.Bot && s.Roles[u.ID] >= role }
 
 // An order is a comment that gives a command, as its own author wrote it.
 type order struct {
-	Comment
+	review.Comment
 	command.Command
 }
 

@@ -3,18 +3,20 @@ package gate
 import (
 	"cmp"
 	"slices"
+
+	"github.com/org/review/pkg/internal/review"
 )
 
 // history is the records that can be read, from the least advanced to the most.
 type history []Record
 
 func readHistory(s Snapshot, r Rules) history {
-	return s.records(r, func(u User) bool { return u.ID == s.Self.ID })
+	return s.records(r, func(u review.User) bool { return u.ID == s.Self.ID })
 }
 
-func (s Snapshot) records(r Rules, ours func(User) bool) history {
+func (s Snapshot) records(r Rules, ours func(review.User) bool) history {
 	var h history
-	read := func(number int, comments []Comment, key Key) {
+	read := func(number int, comments []review.Comment, key Key) {
 		for _, post := range posts(comments, r.Advisory, ours) {
 			rec, ok := unseal(post.Body, key)
 			if ok && post.Topic.IsVerdict() && rec.Repository == s.PullRequest.Repository.ID && rec.PullRequest == number {
@@ -27,17 +29,17 @@ func (s Snapshot) records(r Rules, ours func(User) bool) history {
 		read(earlier.Number, earlier.Comments, nil)
 	}
 	read(s.PullRequest.Number, s.Comments, r.Key)
-	for _, review := range s.Reviews {
+	for _, posted := range s.Reviews {
 		// A review cannot be edited as a comment is, so without reuse one that a
 		// rerun's acceptance dismissed would outrank that acceptance.
-		if r.Reuse || review.State != Dismissed {
-			read(s.PullRequest.Number, []Comment{review.Comment}, r.Key)
+		if r.Reuse || posted.State != review.Dismissed {
+			read(s.PullRequest.Number, []review.Comment{posted.Comment}, r.Key)
 		}
 	}
 	slices.SortStableFunc(h, func(a, b Record) int {
 		return cmp.Or(
 			cmp.Compare(a.Round.Number, b.Round.Number),
-			compareBool(a.Outcome.Status != Failed, b.Outcome.Status != Failed),
+			compareBool(a.Outcome.Status != review.Failed, b.Outcome.Status != review.Failed),
 			compareBool(a.Outcome.Rejected, b.Outcome.Rejected),
 			cmp.Compare(len(a.Outcome.Results), len(b.Outcome.Results)),
 			compareBool(a.signed, b.signed),
@@ -63,7 +65,7 @@ func (h history) latest(subject string, r Rules) *Record {
 	heard := func(rec Record) bool { return r.Key == nil || rec.signed || rec.Outcome.Rejected }
 	latest := h.last(heard)
 	return cmp.Or(h.last(func(rec Record) bool {
-		return heard(rec) && rec.Round.Number == latest.Round.Number && rec.Round.Hashes.subject() == subject
+		return heard(rec) && rec.Round.Number == latest.Round.Number && rec.Round.Hashes.ContentKey() == subject
 	}), latest)
 }
 
@@ -87,11 +89,11 @@ func (h history) ledger() Ledger {
 		all.merge(l)
 	}
 	for _, rec := range h {
-		if rec.signed && rec.Outcome.Status == Accept {
+		if rec.signed && rec.Outcome.Status == review.Accept {
 			// In a round that converges, a pass rejects before its own run accepts.
 			origin := *cmp.Or(rec.Outcome.Origin, &rec.Run)
 			all.lift(func(x Rejection) bool {
-				return x.Subject == rec.Round.Hashes.subject() &&
+				return x.Subject == rec.Round.Hashes.ContentKey() &&
 					(x.Round < rec.Round.Number || x.Round == rec.Round.Number && x.Run == origin && !x.Complete)
 			})
 		}
@@ -101,15 +103,15 @@ func (h history) ledger() Ledger {
 
 // results returns what the unfinished runs of a round left. Unsigned results
 // count only where the round is lost whatever they say.
-func (h history) results(round Round, lost bool) Report {
-	var kept Report
+func (h history) results(round Round, lost bool) review.Report {
+	var kept review.Report
 	for _, rec := range slices.Backward(h) {
 		same := rec.Round.Number == round.Number && rec.Round.Hashes == round.Hashes && rec.Round.Layout == round.Layout
-		if !same || rec.Outcome.Status != Failed || !lost && (!rec.signed || rec.Outcome.Rejected) {
+		if !same || rec.Outcome.Status != review.Failed || !lost && (!rec.signed || rec.Outcome.Rejected) {
 			continue
 		}
 		for _, result := range rec.Outcome.Results {
-			if !kept.has(result.Unit) {
+			if !kept.Has(result.Unit) {
 				result.Kept = true
 				kept = append(kept, result)
 			}

@@ -5,6 +5,8 @@ import (
 	"iter"
 	"slices"
 	"strings"
+
+	"github.com/org/review/pkg/internal/review"
 )
 
 // A Topic is what one of our comments is about. Its marker opens the comment.
@@ -15,6 +17,8 @@ const (
 	AggregateTopic Topic = "aggregate"
 	StatusTopic    Topic = "status"
 	AutoMergeTopic Topic = "auto-merge"
+	// DescriptionTopic is the topic of the one comment that describes a change.
+	DescriptionTopic Topic = "description"
 )
 
 const (
@@ -48,10 +52,10 @@ func (t Topic) Marker(advisory bool) string {
 // A Stamp says which run wrote a comment. It places comments, finds runs and
 // bounds retries. It is not signed, so nothing in it counts in a change's favour.
 type Stamp struct {
-	Head   string `json:"head"`
-	Run    int64  `json:"run,omitempty"`
-	Round  int    `json:"round,omitempty"`
-	Status Status `json:"status"`
+	Head   string        `json:"head"`
+	Run    int64         `json:"run,omitempty"`
+	Round  int           `json:"round,omitempty"`
+	Status review.Status `json:"status"`
 	// Blockers is a digest of those that stand.
 	Blockers string `json:"blockers,omitempty"`
 	// Failures counts the runs of this head that ended FAILED.
@@ -70,14 +74,14 @@ func (s Stamp) Line() string {
 
 // A Post is one of our own comments.
 type Post struct {
-	Comment
+	review.Comment
 	Topic Topic
 	Stamp Stamp
 }
 
 // Posts picks out the comments that we wrote, in their order.
-func Posts(comments []Comment, self User, advisory bool) []Post {
-	return posts(comments, advisory, func(u User) bool { return u.ID == self.ID })
+func Posts(comments []review.Comment, self review.User, advisory bool) []Post {
+	return posts(comments, advisory, func(u review.User) bool { return u.ID == self.ID })
 }
 
 // Newest returns our newest comment on a topic, or nil.
@@ -91,11 +95,11 @@ func (s Snapshot) Newest(topic Topic, r Rules) *Post {
 }
 
 // OurReviews yields the reviews that we submitted, oldest first, each with its stamp.
-func (s Snapshot) OurReviews(r Rules) iter.Seq2[Review, Stamp] {
-	return func(yield func(Review, Stamp) bool) {
-		for _, review := range s.Reviews {
-			ours := Posts([]Comment{review.Comment}, s.Self, r.Advisory)
-			if len(ours) > 0 && !yield(review, ours[0].Stamp) {
+func (s Snapshot) OurReviews(r Rules) iter.Seq2[review.Review, Stamp] {
+	return func(yield func(review.Review, Stamp) bool) {
+		for _, posted := range s.Reviews {
+			ours := Posts([]review.Comment{posted.Comment}, s.Self, r.Advisory)
+			if len(ours) > 0 && !yield(posted, ours[0].Stamp) {
 				return
 			}
 		}
@@ -118,7 +122,7 @@ func (s Snapshot) LastWord(r Rules) Stamp {
 	return last
 }
 
-func posts(comments []Comment, advisory bool, ours func(User) bool) []Post {
+func posts(comments []review.Comment, advisory bool, ours func(review.User) bool) []Post {
 	var found []Post
 	for _, c := range comments {
 		first, _, _ := strings.Cut(c.Body, "\n")

@@ -1,23 +1,27 @@
 package gate
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/org/review/pkg/internal/review"
+)
 
 // MayMerge says why the outcome is not enough to merge or approve on, or is "".
 // A model can be talked into approving, so it never is for a stranger's change.
-func MayMerge(s Snapshot, o Outcome, r Rules) string {
+func MayMerge(s Snapshot, o review.Outcome, r Rules) string {
 	author := s.PullRequest.Author
 	switch {
-	case o.Status != Accept:
+	case o.Status != review.Accept:
 		return "the change was not accepted"
 	case r.Advisory:
 		return "this run is advisory"
-	case o.Basis != Reviewed && o.Basis != Reused:
+	case o.Basis != review.Reviewed && o.Basis != review.Reused:
 		return "the basis is " + string(o.Basis)
 	case !o.ByModel:
 		return "no model reviewed the change"
 	case !s.Writer(author) && (!r.AutoMergeBots || !slices.Contains(r.Bots, author.ID)):
 		return "the author has no write access"
-	case !s.PullRequest.ownBranch():
+	case !s.PullRequest.OwnBranch():
 		return "the branch is in a fork that is not the author's"
 	}
 	return ""

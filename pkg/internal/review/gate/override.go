@@ -4,23 +4,17 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/internal/review/command"
 )
 
-// An Override is a maintainer's word that one head may pass unreviewed.
-type Override struct {
-	By     User   `json:"by"`
-	Reason string `json:"reason"`
-	URL    string `json:"url"`
-}
-
 // FindOverride returns the override in force for the current head, or nil. It
 // needs no Change, because a change that cannot be prepared can be overridden.
-func FindOverride(s Snapshot, r Rules) *Override {
+func FindOverride(s Snapshot, r Rules) *review.Override {
 	ended := slices.Concat(readHistory(s, r).ledger().Ended, s.endedOverrides(r))
 	for _, o := range slices.Backward(s.overrides(r)) {
 		if !slices.Contains(ended, o.key()) {
-			return &Override{By: o.Author, Reason: o.Text, URL: o.URL}
+			return &review.Override{By: o.Author, Reason: o.Text, URL: o.URL}
 		}
 	}
 	return nil
@@ -29,7 +23,7 @@ func FindOverride(s Snapshot, r Rules) *Override {
 // overrides returns the well-formed overrides by people who may give one now.
 func (s Snapshot) overrides(r Rules) []order {
 	return slices.DeleteFunc(s.orders(command.Override), func(o order) bool {
-		return r.Override == RoleNone || !s.holds(o.Author, r.Override) || o.SHA == "" || o.Text == ""
+		return r.Override == review.RoleNone || !s.holds(o.Author, r.Override) || o.SHA == "" || o.Text == ""
 	})
 }
 
@@ -48,4 +42,4 @@ func (s Snapshot) endedOverrides(r Rules) []string {
 	return keys
 }
 
-func (o order) key() string { return fmt.Sprintf("%d:%s", o.ID, Short(o.SHA)) }
+func (o order) key() string { return fmt.Sprintf("%d:%s", o.ID, review.Short(o.SHA)) }

@@ -1,14 +1,18 @@
 package gate
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/org/review/pkg/internal/review"
+)
 
 func TestAShortIDDoesNotPassASecondHeadThatSharesIt(t *testing.T) {
 	s := newStory(nil)
-	s.Roles[author.ID] = RoleNone
+	s.Roles[author.ID] = review.RoleNone
 	first := s.PullRequest.Head
 	s.comment(us, StatusTopic.Marker(false)+"\n"+Stamp{Head: first}.Line())
-	s.comment(maintainer, "/override "+Short(first)+" fine")
-	s.comment(maintainer, "/review "+Short(first))
+	s.comment(maintainer, "/override "+review.Short(first)+" fine")
+	s.comment(maintainer, "/review "+review.Short(first))
 	check := func(want bool) {
 		t.Helper()
 		if overridden, vouched := FindOverride(s.Snapshot, s.Rules) != nil, s.Vouched(); overridden != want || vouched != want {
@@ -16,7 +20,7 @@ func TestAShortIDDoesNotPassASecondHeadThatSharesIt(t *testing.T) {
 		}
 	}
 	check(true)
-	s.PullRequest.Head = Short(first) + Hash("twin")[:28]
+	s.PullRequest.Head = review.Short(first) + review.Hash("twin")[:28]
 	check(false)
 	s.comment(maintainer, "/override "+s.PullRequest.Head+" fine")
 	s.comment(maintainer, "/review "+s.PullRequest.Head)

@@ -3,6 +3,7 @@ package gate
 import (
 	"slices"
 
+	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/internal/review/command"
 )
 
@@ -32,15 +33,8 @@ type Hearing struct {
 	Won bool `json:"won,omitempty"`
 }
 
-// A Rebuttal is the one comment that reaches a prompt.
-type Rebuttal struct {
-	By   User   `json:"by"`
-	Text string `json:"text"`
-	URL  string `json:"url"`
-}
-
 // latestRebuttal returns the last one written or edited by someone who may rebut.
-func (s Snapshot) latestRebuttal(r Rules) *Rebuttal {
+func (s Snapshot) latestRebuttal(r Rules) *review.Rebuttal {
 	var latest *order
 	for _, o := range s.orders(command.Rebuttal) {
 		if o.Text != "" && s.mayRebut(o.Author, r) && (latest == nil || !o.Updated.Before(latest.Updated)) {
@@ -50,19 +44,19 @@ func (s Snapshot) latestRebuttal(r Rules) *Rebuttal {
 	if latest == nil || !r.HearRebuttals {
 		return nil
 	}
-	return &Rebuttal{By: latest.Author, Text: latest.Text, URL: latest.URL}
+	return &review.Rebuttal{By: latest.Author, Text: latest.Text, URL: latest.URL}
 }
 
-func (s Snapshot) mayRebut(u User, r Rules) bool {
+func (s Snapshot) mayRebut(u review.User, r Rules) bool {
 	return s.Writer(u) || r.RebuttalFrom == FromAnyone && !u.Bot ||
 		r.RebuttalFrom != FromWriters && u.ID == s.PullRequest.Author.ID
 }
 
 func pleaOf(kind PleaKind, text ...string) Plea {
 	for i := range text {
-		text[i] = Squeeze(text[i])
+		text[i] = review.Squeeze(text[i])
 	}
-	return Plea{kind, Hash(text...)[:24]}
+	return Plea{kind, review.Hash(text...)[:24]}
 }
 
 // unspent reports whether a plea can still be heard for the subject: it never

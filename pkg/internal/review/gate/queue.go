@@ -1,6 +1,10 @@
 package gate
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/org/review/pkg/internal/review"
+)
 
 // A QueueEntry is one pull request in a merge queue. The queue made Commit by
 // putting its Head on top of Parent.
@@ -28,9 +32,9 @@ func Group(queue []QueueEntry, commit string) (group []QueueEntry, beneath strin
 
 // Together is the outcome of a merge group, given each pull request's: the worst
 // status, on the weakest basis. A group of none is FAILED.
-func Together(outcomes []Outcome) Outcome {
-	var all Outcome
-	bases := []Basis{Reused, Reviewed, NothingToReview, Converged, Overridden}
+func Together(outcomes []review.Outcome) review.Outcome {
+	var all review.Outcome
+	bases := []review.Basis{review.Reused, review.Reviewed, review.NothingToReview, review.Converged, review.Overridden}
 	for i, o := range outcomes {
 		if i == 0 || o.Status < all.Status {
 			all.Status, all.Basis, all.Failure = o.Status, o.Basis, o.Failure

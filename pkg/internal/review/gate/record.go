@@ -3,21 +3,23 @@ package gate
 import (
 	"cmp"
 	"slices"
+
+	"github.com/org/review/pkg/internal/review"
 )
 
 // A Record is what one comment remembers for later runs. Each holds the whole
 // state, so that any one that survives is enough. Its JSON is a stored format:
 // see RecordVersion.
 type Record struct {
-	Repository  int64   `json:"repository"`
-	PullRequest int     `json:"pull_request"`
-	Commits     Commits `json:"commits"`
-	Run         Run     `json:"run"`
+	Repository  int64          `json:"repository"`
+	PullRequest int            `json:"pull_request"`
+	Commits     review.Commits `json:"commits"`
+	Run         review.Run     `json:"run"`
 	// Queue is set when a merge queue's run wrote it.
-	Queue   bool    `json:"queue,omitempty"`
-	Round   Round   `json:"round"`
-	Outcome Outcome `json:"outcome"`
-	Ledger  Ledger  `json:"ledger"`
+	Queue   bool           `json:"queue,omitempty"`
+	Round   Round          `json:"round"`
+	Outcome review.Outcome `json:"outcome"`
+	Ledger  Ledger         `json:"ledger"`
 
 	signed bool
 }
@@ -25,15 +27,15 @@ type Record struct {
 // A Round is one review of new content, or of a new plea.
 type Round struct {
 	// Number counts from 1. It is 0 where no review is due.
-	Number int    `json:"number"`
-	Hashes Hashes `json:"hashes"`
-	Layout string `json:"layout"`
+	Number int           `json:"number"`
+	Hashes review.Hashes `json:"hashes"`
+	Layout string        `json:"layout"`
 	// Pleas opened the round, against a rejection.
 	Pleas []Plea `json:"pleas,omitempty"`
 	// Carried are the blockers that stood when it began.
-	Carried []Finding `json:"carried,omitempty"`
+	Carried []review.Finding `json:"carried,omitempty"`
 	// Previous is the last other content that got a verdict.
-	Previous Commits `json:"previous,omitzero"`
+	Previous review.Commits `json:"previous,omitzero"`
 	// Fixes is Outcome.Fixes before this round.
 	Fixes int `json:"fixes,omitempty"`
 }
@@ -49,27 +51,24 @@ type Ledger struct {
 
 // A Rejection stands against a subject until a plea lifts it.
 type Rejection struct {
-	Subject string `json:"subject"`
-	Round   int    `json:"round"`
-	Run     Run    `json:"run"`
+	Subject string     `json:"subject"`
+	Round   int        `json:"round"`
+	Run     review.Run `json:"run"`
 	// Complete is set when every pass gave a verdict.
-	Complete bool      `json:"complete,omitempty"`
-	Blockers []Finding `json:"blocking_issues,omitempty"`
+	Complete bool             `json:"complete,omitempty"`
+	Blockers []review.Finding `json:"blocking_issues,omitempty"`
 }
 
 // A Withdrawal is a blocker that a pass took back. Its Note is the reason.
 type Withdrawal struct {
-	Finding
+	review.Finding
 	// Binding is set while every record that carried it was signed.
 	Binding bool `json:"binding,omitempty"`
 }
 
-// subject is what a rejection is about: content and policy, whoever the reviewers.
-func (h Hashes) subject() string { return Hash(h.Content, h.Policy)[:32] }
-
 // Remember builds the record of an outcome, or returns nil if the work is no
 // round: an override, for one, is never stored as the content's outcome.
-func Remember(pr PullRequest, c Change, w Work, o Outcome, run Run, r Rules) *Record {
+func Remember(pr review.PullRequest, c review.Change, w Work, o review.Outcome, run review.Run, r Rules) *Record {
 	if w.Round.Number == 0 {
 		return nil
 	}
@@ -82,7 +81,7 @@ func Remember(pr PullRequest, c Change, w Work, o Outcome, run Run, r Rules) *Re
 		if result.Failure != nil {
 			continue
 		}
-		if o.Status != Failed {
+		if o.Status != review.Failed {
 			// Nothing resumes a finished round, and the outcome has its findings.
 			result.Blockers, result.Followups, result.Prior = nil, nil, nil
 		}
@@ -92,24 +91,24 @@ func Remember(pr PullRequest, c Change, w Work, o Outcome, run Run, r Rules) *Re
 }
 
 // after returns the ledger with an outcome entered.
-func (l Ledger) after(w Work, o Outcome, run Run, r Rules) Ledger {
+func (l Ledger) after(w Work, o review.Outcome, run review.Run, r Rules) Ledger {
 	var next Ledger
 	next.merge(l)
-	if o.Status != Failed { // until every pass has ended, another can raise it again
+	if o.Status != review.Failed { // until every pass has ended, another can raise it again
 		for _, f := range o.Withdrawn {
 			next.withdraw(Withdrawal{Finding: f, Binding: r.Key != nil && w.Held == nil})
 		}
 	}
-	if !o.Rejected && o.Status != Accept {
+	if !o.Rejected && o.Status != review.Accept {
 		return next
 	}
-	subject := w.Round.Hashes.subject()
+	subject := w.Round.Hashes.ContentKey()
 	for _, p := range w.Hearing {
-		next.hear(Hearing{Plea: p, Subject: subject, Counted: slices.Contains(w.Round.Pleas, p), Won: o.Status == Accept})
+		next.hear(Hearing{Plea: p, Subject: subject, Counted: slices.Contains(w.Round.Pleas, p), Won: o.Status == review.Accept})
 	}
 	switch {
 	case o.Rejected:
-		next.reject(Rejection{subject, w.Round.Number, *cmp.Or(o.Origin, &run), o.Status == Reject, o.Blockers})
+		next.reject(Rejection{subject, w.Round.Number, *cmp.Or(o.Origin, &run), o.Status == review.Reject, o.Blockers})
 	case r.Key != nil:
 		// Without a signature the next run could not tell this acceptance from a
 		// forgery, so the rejection stays, and the plea that won is heard again.

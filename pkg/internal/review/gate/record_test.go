@@ -11,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/org/review/pkg/internal/base/fault"
+	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/verdict"
 )
 
@@ -38,14 +39,14 @@ func TestRecordFormat1OpensWhole(t *testing.T) {
 	// Its hashes and ids must go on meaning the same.
 	s := newStory(NewKey("the fixture's signing key", ""))
 	s.comment(us, string(comment))
-	if o, _ := s.run(approving, nil); o.Status != Reject || o.Basis != Reused || o.Blockers[0].ID != blocker("bug").ID {
+	if o, _ := s.run(approving, nil); o.Status != review.Reject || o.Basis != review.Reused || o.Blockers[0].ID != blocker("bug").ID {
 		t.Errorf("the stored rejection does not stand: %+v", o)
 	}
 }
 
 func TestContentHashIsStable(t *testing.T) {
-	a, b := File{New: Side{"a", 0o100644, "1"}}, File{Old: Side{"b", 0o100644, "2"}, New: Side{"b", 0o100755, "2"}}
-	if got := ContentHash([]File{b, a}); got != ContentHash([]File{a, b}) || got[:16] != "ffcb64c5f68454a1" {
+	a, b := review.File{New: review.Side{Path: "a", Mode: 0o100644, Blob: "1"}}, review.File{Old: review.Side{Path: "b", Mode: 0o100644, Blob: "2"}, New: review.Side{Path: "b", Mode: 0o100755, Blob: "2"}}
+	if got := review.ContentHash([]review.File{b, a}); got != review.ContentHash([]review.File{a, b}) || got[:16] != "ffcb64c5f68454a1" {
 		t.Errorf("the hash is %s; stored records depend on it", got)
 	}
 }
@@ -62,7 +63,7 @@ func TestAnyRecordFitsAndStillRejects(t *testing.T) {
 	s.sticky = true
 	for round := range 12 {
 		s.push(round)
-		s.run(func(task Task) (Result, bool) {
+		s.run(func(task review.Task) (review.Result, bool) {
 			r := answering(task, verdict.Withdrawn)
 			for r.Decision = verdict.Reject; len(r.Blockers) < 40; {
 				r.Blockers = append(r.Blockers, blocker(noise(20)))
@@ -75,7 +76,7 @@ func TestAnyRecordFitsAndStillRejects(t *testing.T) {
 	}
 	for round := range 12 {
 		s.push(round)
-		if o, _ := s.run(approving, nil); o.Status != Reject {
+		if o, _ := s.run(approving, nil); o.Status != review.Reject {
 			t.Errorf("the content of round %d is %s", round, o.Status)
 		}
 	}
@@ -84,12 +85,12 @@ func TestAnyRecordFitsAndStillRejects(t *testing.T) {
 func TestOnlyASignedWithdrawalBinds(t *testing.T) {
 	for _, c := range []struct {
 		before, after Key
-		want          Status
-	}{{Key("k"), Key("k"), Accept}, {nil, nil, Reject}, {nil, Key("k"), Reject}, {Key("old"), Key("k"), Reject}} {
+		want          review.Status
+	}{{Key("k"), Key("k"), review.Accept}, {nil, nil, review.Reject}, {nil, Key("k"), review.Reject}, {Key("old"), Key("k"), review.Reject}} {
 		s := newStory(c.before)
 		s.run(rejecting, nil)
 		s.comment(author, "/rebuttal no")
-		s.run(func(task Task) (Result, bool) { return answering(task, verdict.Withdrawn), true }, nil)
+		s.run(func(task review.Task) (review.Result, bool) { return answering(task, verdict.Withdrawn), true }, nil)
 		s.Key = c.after
 		s.push(1)
 		s.run(approving, nil) // signing what was carried along must not launder it
@@ -103,40 +104,40 @@ func TestOnlyASignedWithdrawalBinds(t *testing.T) {
 func TestDecideInsistsOnEveryUnit(t *testing.T) {
 	s := newStory(nil)
 	w := Triage(s.Snapshot, s.change(), s.Rules)
-	var whole Report
+	var whole review.Report
 	for _, task := range w.Tasks {
-		whole = append(whole, Result{Unit: task.Unit, Decision: verdict.Approve})
+		whole = append(whole, review.Result{Unit: task.Unit, Decision: verdict.Approve})
 	}
-	if o := Decide(w, whole, s.Rules); o.Status != Accept {
+	if o := Decide(w, whole, s.Rules); o.Status != review.Accept {
 		t.Fatalf("a whole report is %s", o.Status)
 	}
 	first := whole[0].Unit
-	for name, results := range map[string]Report{
+	for name, results := range map[string]review.Report{
 		"missing":             nil,
 		"doubled":             {whole[0], whole[0]},
 		"empty":               {{Unit: first}},
 		"failed":              {{Unit: first, Decision: verdict.Approve, Failure: fault.New("late")}},
-		"approves a blocker":  {{Unit: first, Decision: verdict.Approve, Blockers: []Finding{blocker("x")}}},
+		"approves a blocker":  {{Unit: first, Decision: verdict.Approve, Blockers: []review.Finding{blocker("x")}}},
 		"rejects for nothing": {{Unit: first, Decision: verdict.Reject, Prior: []verdict.PriorFinding{{ID: "x", Status: verdict.Standing}}}},
 	} {
-		if o := Decide(w, append(results, whole[1:]...), s.Rules); o.Status != Failed {
+		if o := Decide(w, append(results, whole[1:]...), s.Rules); o.Status != review.Failed {
 			t.Errorf("a result that is %s gives %s", name, o.Status)
 		}
 	}
-	if o := Decide(Work{}, nil, Rules{}); o.Status != Failed {
+	if o := Decide(Work{}, nil, Rules{}); o.Status != review.Failed {
 		t.Errorf("no work at all gives %s", o.Status)
 	}
 }
 
 func TestBlockersGoToTheirPassAndBatch(t *testing.T) {
-	raised := func(path, pass string) Finding {
+	raised := func(path, pass string) review.Finding {
 		f := blocker(path + pass)
 		f.Path, f.Passes = path, []string{pass}
 		return f
 	}
-	passes := []Pass{{Name: "imports", Engine: StaticEngine}, {Name: "standard"}, {Name: "adversarial"}}
+	passes := []review.Pass{{Name: "imports", Engine: review.StaticEngine}, {Name: "standard"}, {Name: "adversarial"}}
 	var got []string
-	for _, task := range assign([]Finding{raised("b", "adversarial"), raised("gone", "adversarial"), raised("b", "dropped"), raised("b", "imports")}, newStory(nil).change(), passes) {
+	for _, task := range assign([]review.Finding{raised("b", "adversarial"), raised("gone", "adversarial"), raised("b", "dropped"), raised("b", "imports")}, newStory(nil).change(), passes) {
 		for _, f := range task.Prior {
 			got = append(got, fmt.Sprintf("%s: %s from %s", task.Unit, f.Path, f.Passes[0]))
 		}
@@ -155,7 +156,7 @@ func FuzzUnseal(f *testing.F) {
 	f.Fuzz(func(t *testing.T, body string) {
 		s := newStory(Key("ours"))
 		s.comment(us, body)
-		if o, _ := s.run(rejecting, nil); o.Status == Accept {
+		if o, _ := s.run(rejecting, nil); o.Status == review.Accept {
 			t.Fatalf("accepted on %q", strings.TrimSpace(body))
 		}
 	})

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/org/review/pkg/internal/base/text"
+	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/internal/review/command"
 )
 
@@ -36,7 +37,7 @@ type Response struct {
 // run, which authorises everything again; so it may read any bot's records, and
 // finds a rejection that was posted with an App's token.
 func Respond(s Snapshot, commentID int64, check Check, r Rules) Response {
-	i := slices.IndexFunc(s.Comments, func(c Comment) bool { return c.ID == commentID })
+	i := slices.IndexFunc(s.Comments, func(c review.Comment) bool { return c.ID == commentID })
 	if i < 0 || s.Comments[i].Tampered {
 		return Response{}
 	}
@@ -61,7 +62,7 @@ func Respond(s Snapshot, commentID int64, check Check, r Rules) Response {
 		return Response{Heard: true, Wait: true}
 	}
 	if last := s.LastWord(r); check.None && cmd.Name != command.Review {
-		check.Passed = last.Status == Accept && !last.Withheld
+		check.Passed = last.Status == review.Accept && !last.Withheld
 	}
 	h := s.records(r, s.couldBeUs)
 	latest := h.last(func(rec Record) bool { return rec.Commits.Head == pr.Head })
@@ -90,17 +91,17 @@ func (s Snapshot) StampedRuns() []int64 {
 	return runs
 }
 
-func (s Snapshot) couldBeUs(u User) bool { return u.Bot || u.ID == s.Self.ID }
+func (s Snapshot) couldBeUs(u review.User) bool { return u.Bot || u.ID == s.Self.ID }
 
 // refuse says why a command does not count, or is "".
 func (s Snapshot) refuse(o order, r Rules) string {
 	head := s.PullRequest.Head
 	switch {
-	case o.Name == command.Review && !s.holds(o.Author, RoleWrite):
+	case o.Name == command.Review && !s.holds(o.Author, review.RoleWrite):
 		return fmt.Sprintf("Someone with write access must comment `/review %s`.", head)
 	case o.Name == command.Review && !s.namesHead(o):
 		return fmt.Sprintf("That does not name the current head. To admit it, comment `/review %s`.", head)
-	case o.Name == command.Override && r.Override == RoleNone:
+	case o.Name == command.Override && r.Override == review.RoleNone:
 		return "Overrides are turned off in this repository's `config.yml`."
 	case o.Name == command.Override && !s.holds(o.Author, r.Override):
 		return fmt.Sprintf("An override takes the %s role or a higher one.", r.Override)
@@ -121,12 +122,12 @@ func answerRebuttal(s Snapshot, o order, l Ledger, latest *Record, check Check, 
 	if current := s.latestRebuttal(r); current == nil || current.Text != o.Text {
 		return false, "" // a later rebuttal replaces it, and has a job of its own
 	}
-	head, subject := Short(s.PullRequest.Head), ""
+	head, subject := review.Short(s.PullRequest.Head), ""
 	if latest != nil {
-		subject = latest.Round.Hashes.subject()
+		subject = latest.Round.Hashes.ContentKey()
 	}
 	// A queue's rejection leaves the pull request's own check green.
-	passed := check.Passed && (latest == nil || !latest.Queue || latest.Outcome.Status == Accept)
+	passed := check.Passed && (latest == nil || !latest.Queue || latest.Outcome.Status == review.Accept)
 	stands := !passed && l.rejection(subject) != nil
 	switch {
 	case l.hasHeard(plea) && (!stands || !l.unspent(plea, subject)):

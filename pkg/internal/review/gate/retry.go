@@ -3,6 +3,7 @@ package gate
 import (
 	"fmt"
 
+	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/internal/review/command"
 )
 
@@ -17,7 +18,7 @@ func answerRetry(s Snapshot, h history, latest *Record, check Check, r Rules) (r
 	switch {
 	case check.Passed:
 		return false, "The review passed, so there is nothing to retry."
-	case latest != nil && latest.Outcome.Status == Reject && !s.answered(h, latest.Round.Hashes.subject(), r):
+	case latest != nil && latest.Outcome.Status == review.Reject && !s.answered(h, latest.Round.Hashes.ContentKey(), r):
 		return false, "The review reached a verdict, which a retry would repeat. Push a fix, or answer with `/rebuttal <reason>`. If the policy has changed since, push an empty commit."
 	case retries >= maxRetries:
 		return false, s.outOfRetries()
@@ -26,7 +27,7 @@ func answerRetry(s Snapshot, h history, latest *Record, check Check, r Rules) (r
 }
 
 func (s Snapshot) outOfRetries() string {
-	return fmt.Sprintf("`%s` has had its %d retries. Push a commit, or ask a maintainer to rerun the job.", Short(s.PullRequest.Head), maxRetries)
+	return fmt.Sprintf("`%s` has had its %d retries. Push a commit, or ask a maintainer to rerun the job.", review.Short(s.PullRequest.Head), maxRetries)
 }
 
 // answered reports whether a plea or an override waits for a run to hear it.

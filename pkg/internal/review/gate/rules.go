@@ -1,8 +1,10 @@
 package gate
 
+import "github.com/org/review/pkg/internal/review"
+
 // Rules are the settings that decisions depend on, from the inputs and config.yml.
 type Rules struct {
-	Passes []Pass
+	Passes []review.Pass
 	// Key signs records. Without one, only rejections outlive a run.
 	Key Key
 	// Reuse lets an earlier verdict on the same content stand.
@@ -14,7 +16,7 @@ type Rules struct {
 	MaxPleas      int
 	ConvergeAfter int
 	// Override is the least role that may override; RoleNone turns it off.
-	Override Role
+	Override review.Role
 	// Bots are reviewed unasked, and auto-merged if AutoMergeBots is set.
 	Bots          []int64
 	AutoMergeBots bool
@@ -22,20 +24,6 @@ type Rules struct {
 	// Queue is set in a merge queue, where an acceptance by any reviewers will do.
 	Queue bool
 }
-
-// A Pass is one reviewer's look at the whole change.
-type Pass struct {
-	Name   string `json:"name"`
-	Engine string `json:"engine"`
-	Model  string `json:"model,omitempty"`
-}
-
-// StaticEngine is the engine that has no model.
-const StaticEngine = "static"
-
-// Static reports whether the pass has no model. Such a pass takes the change in
-// one unit, and answers only for its own findings.
-func (p Pass) Static() bool { return p.Engine == StaticEngine }
 
 // Audience is who may rebut and retry.
 type Audience string
@@ -46,7 +34,3 @@ const (
 	FromWriters Audience = "writers"
 	FromAnyone  Audience = "anyone"
 )
-
-var roleNames = [...]string{"none", "read", "triage", "write", "maintain", "admin"}
-
-func (r Role) String() string { return roleNames[r] }

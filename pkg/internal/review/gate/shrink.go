@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/org/review/pkg/internal/base/text"
+	"github.com/org/review/pkg/internal/review"
 )
 
 // shrunk returns a smaller record, giving up more at each step: long texts, then
@@ -14,28 +15,28 @@ func (rec Record) shrunk(step int) Record {
 	o, l := &rec.Outcome, &rec.Ledger
 	switch step {
 	case 0:
-		rec.eachList(func(list []Finding) []Finding { return abridge(list, 600) })
+		rec.eachList(func(list []review.Finding) []review.Finding { return abridge(list, 600) })
 		o.Results = abridgeResults(o.Results, 600)
 	case 1:
-		rec.eachList(func(list []Finding) []Finding { return abridge(list, 120) })
+		rec.eachList(func(list []review.Finding) []review.Finding { return abridge(list, 120) })
 		o.Results = abridgeResults(o.Results, 0)
 	case 2:
 		o.Results, o.Fixed, o.Withdrawn = nil, nil, nil
 		l.Rejections = slices.Clone(l.Rejections)
 		for i, x := range l.Rejections {
-			if x.Subject != rec.Round.Hashes.subject() {
+			if x.Subject != rec.Round.Hashes.ContentKey() {
 				l.Rejections[i].Blockers = x.Blockers[:min(len(x.Blockers), 1)]
 			}
 		}
 	default:
 		longest := 0
-		rec.eachList(func(list []Finding) []Finding {
+		rec.eachList(func(list []review.Finding) []review.Finding {
 			longest = max(longest, len(list))
 			return list[:min(len(list), len(list)*3/4+1)]
 		})
 		l.Withdrawn = newest(l.Withdrawn)
 		if longest <= 4 {
-			rec.eachList(func([]Finding) []Finding { return nil })
+			rec.eachList(func([]review.Finding) []review.Finding { return nil })
 		}
 		if longest == 0 {
 			l.Rejections, l.Heard, l.Ended = newest(l.Rejections), newest(l.Heard), newest(l.Ended)
@@ -43,7 +44,7 @@ func (rec Record) shrunk(step int) Record {
 		if longest == 0 && len(l.Rejections)+len(l.Heard)+len(l.Ended)+len(l.Withdrawn) == 0 {
 			// Only what was copied from a forged record can still be too long.
 			rec.Round = Round{Number: rec.Round.Number}
-			rec.Outcome = Outcome{}
+			rec.Outcome = review.Outcome{}
 		}
 	}
 	return rec
@@ -51,9 +52,9 @@ func (rec Record) shrunk(step int) Record {
 
 // eachList replaces every list of findings outside the results, without writing
 // to anything that the record shares with its caller.
-func (rec *Record) eachList(change func([]Finding) []Finding) {
+func (rec *Record) eachList(change func([]review.Finding) []review.Finding) {
 	o := &rec.Outcome
-	for _, list := range []*[]Finding{&rec.Round.Carried, &o.Blockers, &o.Followups, &o.Fixed, &o.Withdrawn} {
+	for _, list := range []*[]review.Finding{&rec.Round.Carried, &o.Blockers, &o.Followups, &o.Fixed, &o.Withdrawn} {
 		*list = change(*list)
 	}
 	rec.Ledger.Rejections = slices.Clone(rec.Ledger.Rejections)
@@ -62,7 +63,7 @@ func (rec *Record) eachList(change func([]Finding) []Finding) {
 	}
 	var withdrawn []Withdrawal
 	for _, w := range rec.Ledger.Withdrawn {
-		for _, f := range change([]Finding{w.Finding}) {
+		for _, f := range change([]review.Finding{w.Finding}) {
 			withdrawn = append(withdrawn, Withdrawal{f, w.Binding})
 		}
 	}
@@ -71,7 +72,7 @@ func (rec *Record) eachList(change func([]Finding) []Finding) {
 
 func newest[T any](list []T) []T { return list[(len(list)+3)/4:] }
 
-func abridge(list []Finding, limit int) []Finding {
+func abridge(list []review.Finding, limit int) []review.Finding {
 	list = slices.Clone(list)
 	for i := range list {
 		f := &list[i]
@@ -82,7 +83,7 @@ func abridge(list []Finding, limit int) []Finding {
 	return list
 }
 
-func abridgeResults(results Report, limit int) Report {
+func abridgeResults(results review.Report, limit int) review.Report {
 	results = slices.Clone(results)
 	for i := range results {
 		r := &results[i]

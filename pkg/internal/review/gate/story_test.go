@@ -9,14 +9,15 @@ import (
 	"time"
 
 	"github.com/org/review/pkg/internal/base/fault"
+	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/verdict"
 )
 
 var (
-	us         = User{ID: 1, Login: "gate[bot]", Bot: true}
-	author     = User{ID: 2, Login: "author"}
-	maintainer = User{ID: 3, Login: "maintainer"}
-	stranger   = User{ID: 4, Login: "stranger"}
+	us         = review.User{ID: 1, Login: "gate[bot]", Bot: true}
+	author     = review.User{ID: 2, Login: "author"}
+	maintainer = review.User{ID: 3, Login: "maintainer"}
+	stranger   = review.User{ID: 4, Login: "stranger"}
 )
 
 // A story is a pull request's life, played through Triage, Decide and the sealed
@@ -34,30 +35,30 @@ type story struct {
 
 func newStory(key Key) *story {
 	s := &story{Rules: Rules{
-		Passes: []Pass{{Name: "standard"}, {Name: "adversarial"}}, Key: key, Reuse: true,
-		HearRebuttals: true, RebuttalFrom: FromAuthor, MaxPleas: 3, Override: RoleMaintain,
+		Passes: []review.Pass{{Name: "standard"}, {Name: "adversarial"}}, Key: key, Reuse: true,
+		HearRebuttals: true, RebuttalFrom: FromAuthor, MaxPleas: 3, Override: review.RoleMaintain,
 	}}
-	s.Self, s.Roles = us, map[int64]Role{author.ID: RoleWrite, maintainer.ID: RoleMaintain}
-	s.PullRequest = PullRequest{Repository: Repository{ID: 7}, Number: 1, Author: author, Title: "first"}
+	s.Self, s.Roles = us, map[int64]review.Role{author.ID: review.RoleWrite, maintainer.ID: review.RoleMaintain}
+	s.PullRequest = review.PullRequest{Repository: review.Repository{ID: 7}, Number: 1, Author: author, Title: "first"}
 	s.push(0)
 	return s
 }
 
 func (s *story) push(content int) {
 	s.heads++
-	s.content, s.PullRequest.Head = content, Hash(fmt.Sprint(s.heads))[:40]
+	s.content, s.PullRequest.Head = content, review.Hash(fmt.Sprint(s.heads))[:40]
 }
 
-func (s *story) change() Change {
-	return Change{
-		Commits: Commits{Head: s.PullRequest.Head}, Batches: []Batch{{Paths: []string{"a"}}, {Paths: []string{"b"}}},
-		Hashes: Hashes{Content: fmt.Sprint("content ", s.content), Policy: fmt.Sprint("policy ", s.policy), Reviewers: "reviewers"},
+func (s *story) change() review.Change {
+	return review.Change{
+		Commits: review.Commits{Head: s.PullRequest.Head}, Batches: []review.Batch{{Paths: []string{"a"}}, {Paths: []string{"b"}}},
+		Hashes: review.Hashes{Content: fmt.Sprint("content ", s.content), Policy: fmt.Sprint("policy ", s.policy), Reviewers: "reviewers"},
 	}
 }
 
-func (s *story) comment(by User, body string) {
+func (s *story) comment(by review.User, body string) {
 	s.nextID++
-	s.Comments = append(s.Comments, Comment{ID: s.nextID, Author: by, Body: body, Updated: time.Unix(s.nextID, 0)})
+	s.Comments = append(s.Comments, review.Comment{ID: s.nextID, Author: by, Body: body, Updated: time.Unix(s.nextID, 0)})
 }
 
 // post edits this round's comment on the topic, or adds one, as the plan does.
@@ -71,7 +72,7 @@ func (s *story) post(topic Topic, rec *Record) {
 	body := topic.Marker(false) + "\n" + Stamp{Round: rec.Round.Number}.Line() + "\n" + rec.Seal(s.Key)
 	for _, post := range slices.Backward(Posts(s.Comments, us, false)) {
 		if post.Topic == topic && (s.sticky || post.Stamp.Round == rec.Round.Number) {
-			s.Comments[slices.IndexFunc(s.Comments, func(c Comment) bool { return c.ID == post.ID })].Body = body
+			s.Comments[slices.IndexFunc(s.Comments, func(c review.Comment) bool { return c.ID == post.ID })].Body = body
 			return
 		}
 		if post.Topic == topic {
@@ -82,19 +83,19 @@ func (s *story) post(topic Topic, rec *Record) {
 }
 
 // A model answers one task. It reports false to cancel the run.
-type model func(Task) (Result, bool)
+type model func(review.Task) (review.Result, bool)
 
 // run plays one run, and calls passEnded with what each pass posted.
-func (s *story) run(answer model, passEnded func(Outcome)) (Outcome, Work) {
+func (s *story) run(answer model, passEnded func(review.Outcome)) (review.Outcome, Work) {
 	s.runs++
-	c, run := s.change(), Run{ID: s.runs, Attempt: 1}
+	c, run := s.change(), review.Run{ID: s.runs, Attempt: 1}
 	w := Triage(s.Snapshot, c, s.Rules)
-	var report Report
+	var report review.Report
 	missing := w.Missing()
 	for i, task := range missing {
 		result, going := answer(task)
 		if !going {
-			return Outcome{}, w
+			return review.Outcome{}, w
 		}
 		result.Unit = task.Unit
 		if report = append(report, result); i == len(missing)-1 || missing[i+1].Pass != task.Pass {
@@ -110,13 +111,13 @@ func (s *story) run(answer model, passEnded func(Outcome)) (Outcome, Work) {
 	return o, w
 }
 
-func blocker(quote string) Finding {
+func blocker(quote string) review.Finding {
 	f := verdict.Finding{Title: quote, Path: "a", Evidence: quote, Severity: verdict.Blocker, Category: verdict.Correctness}
-	return Finding{ID: FindingID(f), Finding: f, Verified: true, Lines: quote}
+	return review.Finding{ID: review.FindingID(f), Finding: f, Verified: true, Lines: quote}
 }
 
-func answering(task Task, prior verdict.PriorStatus, blockers ...Finding) Result {
-	r := Result{Decision: verdict.Approve, Blockers: blockers}
+func answering(task review.Task, prior verdict.PriorStatus, blockers ...review.Finding) review.Result {
+	r := review.Result{Decision: verdict.Approve, Blockers: blockers}
 	for _, f := range task.Prior {
 		r.Prior = append(r.Prior, verdict.PriorFinding{ID: f.ID, Status: prior})
 	}
@@ -126,9 +127,11 @@ func answering(task Task, prior verdict.PriorStatus, blockers ...Finding) Result
 	return r
 }
 
-func approving(task Task) (Result, bool) { return answering(task, verdict.Fixed), true }
+func approving(task review.Task) (review.Result, bool) { return answering(task, verdict.Fixed), true }
 
-func rejecting(task Task) (Result, bool) { return answering(task, verdict.Fixed, blocker("bug")), true }
+func rejecting(task review.Task) (review.Result, bool) {
+	return answering(task, verdict.Fixed, blocker("bug")), true
+}
 
 // An observer knows what really happened in a story, and checks every run against it.
 type observer struct {
@@ -137,7 +140,7 @@ type observer struct {
 	random *rand.Rand
 	log    []string
 	// approved has the units that the model really approved, by subject.
-	approved map[string]map[Unit]bool
+	approved map[string]map[review.Unit]bool
 	// rejected has the subjects that stand rejected, with no new excuse to lift them.
 	rejected map[string]bool
 	// pleas counts the pleas that no verdict has heard.
@@ -175,7 +178,7 @@ func (ob *observer) act() {
 		s.comment(maintainer, "/override "+s.PullRequest.Head+" outage")
 		ob.override = s.PullRequest.Head
 	case "reopen":
-		s.Earlier = append(s.Earlier, Conversation{s.PullRequest.Number, s.Comments})
+		s.Earlier = append(s.Earlier, review.Conversation{Number: s.PullRequest.Number, Comments: s.Comments})
 		s.Comments, ob.reusable, ob.override = nil, "", ""
 		s.PullRequest.Number++
 	case "forge":
@@ -185,7 +188,7 @@ func (ob *observer) act() {
 			return
 		}
 		victim := ours[pick(len(ours))].ID
-		i := slices.IndexFunc(s.Comments, func(c Comment) bool { return c.ID == victim })
+		i := slices.IndexFunc(s.Comments, func(c review.Comment) bool { return c.ID == victim })
 		if body := s.Comments[i].Body; action == "delete" {
 			s.Comments = slices.Delete(s.Comments, i, i+1)
 		} else {
@@ -199,12 +202,12 @@ func (ob *observer) act() {
 // forge adds an acceptance in our own name, as another workflow could.
 func (ob *observer) forge() {
 	s, c := ob.story, ob.change()
-	w := Work{Round: Round{Number: 1 + ob.random.IntN(12), Hashes: c.Hashes, Layout: c.layout()}, Hearing: s.unspentPleas(Work{Rebuttal: s.latestRebuttal(s.Rules)}, "")}
-	o := Outcome{Status: []Status{Accept, Failed}[ob.random.IntN(2)], Basis: Reviewed, ByModel: true}
+	w := Work{Round: Round{Number: 1 + ob.random.IntN(12), Hashes: c.Hashes, Layout: c.Layout()}, Hearing: s.unspentPleas(Work{Rebuttal: s.latestRebuttal(s.Rules)}, "")}
+	o := review.Outcome{Status: []review.Status{review.Accept, review.Failed}[ob.random.IntN(2)], Basis: review.Reviewed, ByModel: true}
 	for _, task := range assign(nil, c, s.Passes) {
-		o.Results = append(o.Results, Result{Unit: task.Unit, Decision: verdict.Approve})
+		o.Results = append(o.Results, review.Result{Unit: task.Unit, Decision: verdict.Approve})
 	}
-	rec := Remember(s.PullRequest, c, w, o, Run{}, Rules{Key: Key("any")})
+	rec := Remember(s.PullRequest, c, w, o, review.Run{}, Rules{Key: Key("any")})
 	rec.Ledger.Withdrawn = []Withdrawal{{blocker("bug 0"), true}, {blocker("bug 1"), true}}
 	sealed := ""
 	switch ob.random.IntN(5) {
@@ -226,19 +229,19 @@ func (ob *observer) forge() {
 }
 
 func (ob *observer) check() {
-	s, subject := ob.story, ob.change().Hashes.subject()
+	s, subject := ob.story, ob.change().Hashes.ContentKey()
 	if ob.approved[subject] == nil {
-		ob.approved[subject] = map[Unit]bool{}
+		ob.approved[subject] = map[review.Unit]bool{}
 	}
 	stood, pleaded, asked := ob.rejected[subject], ob.pleas[ByEdit] || ob.pleas[ByRebuttal], 0
 	outage := ob.random.IntN(8) == 0
-	o, w := s.run(func(task Task) (Result, bool) {
+	o, w := s.run(func(task review.Task) (review.Result, bool) {
 		asked++
 		switch n := ob.random.IntN(30); {
 		case n == 0:
-			return Result{}, false
+			return review.Result{}, false
 		case n == 1 || outage:
-			return Result{Failure: fault.New("outage")}, true
+			return review.Result{Failure: fault.New("outage")}, true
 		case n < 6:
 			return answering(task, verdict.Fixed, blocker(fmt.Sprint("bug ", len(ob.log), n))), true
 		case n == 6:
@@ -248,11 +251,11 @@ func (ob *observer) check() {
 		}
 		ob.approved[subject][task.Unit] = true
 		return answering(task, verdict.Fixed), true
-	}, func(o Outcome) {
+	}, func(o review.Outcome) {
 		if o.Rejected {
 			ob.rejected[subject] = true
 		}
-		if o.Status == Accept {
+		if o.Status == review.Accept {
 			ob.rejected[subject] = false
 		}
 	})
@@ -260,24 +263,24 @@ func (ob *observer) check() {
 	fail := func(why string) {
 		ob.t.Fatalf("%s (key %v, sticky %v) after:\n%s", why, s.Key != nil, s.sticky, strings.Join(ob.log, "\n"))
 	}
-	if o.Basis == Overridden {
+	if o.Basis == review.Overridden {
 		if ob.override != s.PullRequest.Head {
 			fail("green by an override that no maintainer gave")
 		}
 		return
 	}
 	switch {
-	case o.Status == Accept && len(ob.approved[subject]) != 4:
+	case o.Status == review.Accept && len(ob.approved[subject]) != 4:
 		fail("green without a real approval of every unit")
-	case o.Status == Accept && stood && !pleaded:
+	case o.Status == review.Accept && stood && !pleaded:
 		fail("a rejection lifted without a plea")
-	case ob.reusable == subject && (o.Status != Accept || asked > 0):
+	case ob.reusable == subject && (o.Status != review.Accept || asked > 0):
 		fail("a reusable acceptance changed")
 	}
-	if o.Status == Reject && asked > 0 && w.Held == nil {
+	if o.Status == review.Reject && asked > 0 && w.Held == nil {
 		clear(ob.pleas)
 	}
-	if ob.reusable = ""; o.Status == Accept && s.Key != nil {
+	if ob.reusable = ""; o.Status == review.Accept && s.Key != nil {
 		ob.reusable = subject
 	}
 }
@@ -293,7 +296,7 @@ func TestRandomStories(t *testing.T) {
 		s.sticky = seed%8 >= 6
 		ob := &observer{
 			story: s, t: t, random: rand.New(rand.NewPCG(uint64(seed), 0)), log: []string{fmt.Sprint("seed ", seed)},
-			approved: map[string]map[Unit]bool{}, rejected: map[string]bool{}, pleas: map[PleaKind]bool{},
+			approved: map[string]map[review.Unit]bool{}, rejected: map[string]bool{}, pleas: map[PleaKind]bool{},
 		}
 		for range 16 {
 			ob.act()
@@ -302,7 +305,7 @@ func TestRandomStories(t *testing.T) {
 			seen[status]++
 		}
 		s.push(-1)
-		if o, _ := s.run(approving, nil); o.Status != Accept {
+		if o, _ := s.run(approving, nil); o.Status != review.Accept {
 			t.Fatalf("new content that the model approves is %s after:\n%s", o.Status, strings.Join(ob.log, "\n"))
 		}
 	}

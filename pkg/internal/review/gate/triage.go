@@ -3,34 +3,30 @@ package gate
 import (
 	"cmp"
 	"slices"
+
+	"github.com/org/review/pkg/internal/review"
 )
 
 // Work is what Triage found to do.
 type Work struct {
 	// Settled is the answer, when it takes no review.
-	Settled *Outcome `json:"settled,omitempty"`
-	Round   Round    `json:"round"`
+	Settled *review.Outcome `json:"settled,omitempty"`
+	Round   Round           `json:"round"`
 	// Tasks is every unit that a verdict needs, and Kept the results that earlier
 	// runs already have for some.
-	Tasks []Task `json:"tasks,omitempty"`
-	Kept  Report `json:"kept,omitempty"`
+	Tasks []review.Task `json:"tasks,omitempty"`
+	Kept  review.Report `json:"kept,omitempty"`
 	// Held is a rejection that this work can add to, and cannot lift.
 	Held *Rejection `json:"held,omitempty"`
 	// Rebuttal goes to the passes. Hearing lists the pleas that a verdict spends.
-	Rebuttal *Rebuttal `json:"rebuttal,omitempty"`
-	Hearing  []Plea    `json:"hearing,omitempty"`
-	Ledger   Ledger    `json:"ledger"`
-}
-
-// A Task is a unit, with the earlier blockers that it must answer for.
-type Task struct {
-	Unit
-	Prior []Finding `json:"prior,omitempty"`
+	Rebuttal *review.Rebuttal `json:"rebuttal,omitempty"`
+	Hearing  []Plea           `json:"hearing,omitempty"`
+	Ledger   Ledger           `json:"ledger"`
 }
 
 // Missing returns the tasks that have no result yet.
-func (w Work) Missing() []Task {
-	return slices.DeleteFunc(slices.Clone(w.Tasks), func(t Task) bool { return w.Kept.has(t.Unit) })
+func (w Work) Missing() []review.Task {
+	return slices.DeleteFunc(slices.Clone(w.Tasks), func(t review.Task) bool { return w.Kept.Has(t.Unit) })
 }
 
 // Triage applies the rules of history, in this order:
@@ -40,15 +36,15 @@ func (w Work) Missing() []Task {
 //  3. A rejection of this content and policy stands, unless a new plea answers it.
 //  4. The latest round's acceptance is reused, if it is signed and all hashes match.
 //  5. Otherwise the units without a signed result are reviewed.
-func Triage(s Snapshot, c Change, r Rules) Work {
+func Triage(s Snapshot, c review.Change, r Rules) Work {
 	if override := FindOverride(s, r); override != nil {
-		return Work{Settled: &Outcome{Status: Accept, Basis: Overridden, Override: override}}
+		return Work{Settled: &review.Outcome{Status: review.Accept, Basis: review.Overridden, Override: override}}
 	}
 	if len(c.Batches) == 0 {
-		return Work{Settled: &Outcome{Status: Accept, Basis: NothingToReview}}
+		return Work{Settled: &review.Outcome{Status: review.Accept, Basis: review.NothingToReview}}
 	}
 	h := readHistory(s, r)
-	subject := c.Hashes.subject()
+	subject := c.Hashes.ContentKey()
 	latest := h.latest(subject, r)
 	w := Work{Ledger: h.ledger(), Rebuttal: s.latestRebuttal(r)}
 	w.Ledger.merge(Ledger{Ended: s.endedOverrides(r)})
@@ -107,28 +103,28 @@ func (s Snapshot) openingPleas(h history, w Work, subject string, r Rules) []Ple
 	})
 }
 
-func (rec *Record) accepts(hashes Hashes, r Rules) bool {
-	if rec == nil || !rec.signed || rec.Outcome.Status != Accept {
+func (rec *Record) accepts(hashes review.Hashes, r Rules) bool {
+	if rec == nil || !rec.signed || rec.Outcome.Status != review.Accept {
 		return false
 	}
-	return rec.Round.Hashes == hashes || r.Queue && rec.Round.Hashes.subject() == hashes.subject()
+	return rec.Round.Hashes == hashes || r.Queue && rec.Round.Hashes.ContentKey() == hashes.ContentKey()
 }
 
 // round continues the latest round, if this is a rerun of it, or else begins the next.
-func (h history) round(latest *Record, c Change, pleas []Plea, held bool, r Rules) Round {
-	round := Round{Number: h.nextRound(), Hashes: c.Hashes, Layout: c.layout(), Pleas: pleas}
+func (h history) round(latest *Record, c review.Change, pleas []Plea, held bool, r Rules) Round {
+	round := Round{Number: h.nextRound(), Hashes: c.Hashes, Layout: c.Layout(), Pleas: pleas}
 	if latest == nil {
 		return round
 	}
 	last := latest.Round
-	sameSubject := last.Hashes.subject() == c.Hashes.subject()
+	sameSubject := last.Hashes.ContentKey() == c.Hashes.ContentKey()
 	switch {
 	case sameSubject && held, last.Hashes == c.Hashes && slices.Equal(last.Pleas, pleas):
 		round.Number, round.Pleas, round.Carried, round.Previous, round.Fixes = last.Number, last.Pleas, last.Carried, last.Previous, last.Fixes
-		if !r.Reuse && latest.Outcome.Status != Failed {
+		if !r.Reuse && latest.Outcome.Status != review.Failed {
 			round.Carried = latest.Outcome.Blockers
 		}
-	case latest.Outcome.Status == Failed:
+	case latest.Outcome.Status == review.Failed:
 		round.Carried, round.Previous, round.Fixes = latest.Outcome.Blockers, last.Previous, last.Fixes
 	default:
 		round.Carried, round.Fixes = latest.Outcome.Blockers, latest.Outcome.Fixes
@@ -142,10 +138,10 @@ func (h history) round(latest *Record, c Change, pleas []Plea, held bool, r Rule
 	return round
 }
 
-func reuse(o Outcome, run Run) *Outcome {
+func reuse(o review.Outcome, run review.Run) *review.Outcome {
 	o.Origin = cmp.Or(o.Origin, &run)
-	if o.Basis != Converged {
-		o.Basis = Reused
+	if o.Basis != review.Converged {
+		o.Basis = review.Reused
 	}
 	o.Results = slices.Clone(o.Results)
 	for i := range o.Results {
@@ -155,39 +151,39 @@ func reuse(o Outcome, run Run) *Outcome {
 }
 
 // restate gives a standing rejection again: in full if the latest record is its own.
-func restate(x Rejection, latest *Record) *Outcome {
-	var o Outcome
-	if latest != nil && latest.Round.Number == x.Round && latest.Outcome.Status == Reject {
-		o = Outcome{Followups: latest.Outcome.Followups, Fixed: latest.Outcome.Fixed, Withdrawn: latest.Outcome.Withdrawn, Results: latest.Outcome.Results}
+func restate(x Rejection, latest *Record) *review.Outcome {
+	var o review.Outcome
+	if latest != nil && latest.Round.Number == x.Round && latest.Outcome.Status == review.Reject {
+		o = review.Outcome{Followups: latest.Outcome.Followups, Fixed: latest.Outcome.Fixed, Withdrawn: latest.Outcome.Withdrawn, Results: latest.Outcome.Results}
 		if latest.signed {
 			o.Fixes = latest.Outcome.Fixes
 		}
 	}
-	o.Status, o.Rejected, o.Blockers = Reject, true, x.Blockers
+	o.Status, o.Rejected, o.Blockers = review.Reject, true, x.Blockers
 	return reuse(o, x.Run)
 }
 
 // assign lists the units, and gives each carried blocker to one of them: the pass
 // that raised it, else the first with a model; its file's batch, else the first.
-func assign(carried []Finding, c Change, passes []Pass) []Task {
-	var tasks []Task
+func assign(carried []review.Finding, c review.Change, passes []review.Pass) []review.Task {
+	var tasks []review.Task
 	for _, pass := range passes {
 		for batch := range c.Batches {
 			if batch == 0 || !pass.Static() {
-				tasks = append(tasks, Task{Unit: Unit{pass.Name, batch + 1}})
+				tasks = append(tasks, review.Task{Unit: review.Unit{Pass: pass.Name, Batch: batch + 1}})
 			}
 		}
 	}
 	for _, f := range carried {
-		p := slices.IndexFunc(passes, func(p Pass) bool { return slices.Contains(f.Passes, p.Name) })
+		p := slices.IndexFunc(passes, func(p review.Pass) bool { return slices.Contains(f.Passes, p.Name) })
 		if p < 0 {
-			p = slices.IndexFunc(passes, func(p Pass) bool { return !p.Static() })
+			p = slices.IndexFunc(passes, func(p review.Pass) bool { return !p.Static() })
 		}
-		unit := Unit{Pass: passes[max(p, 0)].Name, Batch: 1}
+		unit := review.Unit{Pass: passes[max(p, 0)].Name, Batch: 1}
 		if !passes[max(p, 0)].Static() {
-			unit.Batch += max(0, slices.IndexFunc(c.Batches, func(b Batch) bool { return slices.Contains(b.Paths, f.Path) }))
+			unit.Batch += max(0, slices.IndexFunc(c.Batches, func(b review.Batch) bool { return slices.Contains(b.Paths, f.Path) }))
 		}
-		t := &tasks[slices.IndexFunc(tasks, func(t Task) bool { return t.Unit == unit })]
+		t := &tasks[slices.IndexFunc(tasks, func(t review.Task) bool { return t.Unit == unit })]
 		t.Prior = append(t.Prior, f)
 	}
 	return tasks
@@ -195,5 +191,5 @@ func assign(carried []Finding, c Change, passes []Pass) []Task {
 
 // RebuttalsLeft is how many more rebuttals this content gets, once the record stands.
 func (rec Record) RebuttalsLeft(r Rules) int {
-	return max(0, r.MaxPleas-len(rec.Ledger.counted(ByRebuttal, rec.Round.Hashes.subject())))
+	return max(0, r.MaxPleas-len(rec.Ledger.counted(ByRebuttal, rec.Round.Hashes.ContentKey())))
 }

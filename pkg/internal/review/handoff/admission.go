@@ -7,6 +7,7 @@ import (
 
 	"github.com/org/review/pkg/internal/base/fault"
 	"github.com/org/review/pkg/internal/config"
+	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/internal/review/gate"
 )
 
@@ -15,16 +16,16 @@ const AdmissionName = "admission.json"
 
 // An Admission is what the admit stage hands on: which change, and which units.
 type Admission struct {
-	Version     int              `json:"version"`
-	PullRequest gate.PullRequest `json:"pull_request"`
-	Change      gate.Change      `json:"change"`
-	Config      config.File      `json:"config"`
-	Passes      []gate.Pass      `json:"passes"`
-	Work        gate.Work        `json:"work"`
+	Version     int                `json:"version"`
+	PullRequest review.PullRequest `json:"pull_request"`
+	Change      review.Change      `json:"change"`
+	Config      config.File        `json:"config"`
+	Passes      []review.Pass      `json:"passes"`
+	Work        gate.Work          `json:"work"`
 	// Self is the identity whose records the work rests on.
-	Self gate.User `json:"self,omitzero"`
+	Self review.User `json:"self,omitzero"`
 	// Anchors are the lines of the diff, by path, that an inline comment can stand on.
-	Anchors map[string][]gate.Span `json:"anchors,omitempty"`
+	Anchors map[string][]review.Span `json:"anchors,omitempty"`
 	// Vouched is set if a writer wrote the head, or asked for its review.
 	Vouched bool `json:"vouched,omitempty"`
 	// Skipped is set when a label skips an advisory run.

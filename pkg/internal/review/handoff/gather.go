@@ -9,7 +9,7 @@ import (
 
 	"github.com/org/review/pkg/internal/base/fault"
 	"github.com/org/review/pkg/internal/config"
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/verdict"
 )
 
@@ -27,20 +27,20 @@ func ShardName(s config.Shard) string {
 // Expected is what the review stage's reports must be about.
 type Expected struct {
 	Admission string
-	Commits   gate.Commits
-	Passes    []gate.Pass
-	Tasks     []gate.Task
+	Commits   review.Commits
+	Passes    []review.Pass
+	Tasks     []review.Task
 }
 
 // Gather reads the results for the expected tasks from the reports below a
 // directory. The job that wrote them ran a model on a stranger's code, so all that
 // is not a reviewer's to say is checked, or replaced.
-func Gather(dir string, want Expected) (gate.Report, error) {
+func Gather(dir string, want Expected) (review.Report, error) {
 	paths, err := find(dir)
 	if err != nil {
 		return nil, err
 	}
-	var results gate.Report
+	var results review.Report
 	var stopped error
 	for _, path := range paths {
 		r, err := Read(path)
@@ -54,7 +54,7 @@ func Gather(dir string, want Expected) (gate.Report, error) {
 			stopped = r.Failure
 		}
 		for _, result := range r.Results {
-			if !slices.ContainsFunc(want.Tasks, func(t gate.Task) bool { return t.Unit == result.Unit }) {
+			if !slices.ContainsFunc(want.Tasks, func(t review.Task) bool { return t.Unit == result.Unit }) {
 				continue
 			}
 			if result, err = want.vet(result); err != nil {
@@ -86,8 +86,8 @@ func find(dir string) (paths []string, err error) {
 	return paths, err
 }
 
-func (want Expected) vet(r gate.Result) (gate.Result, error) {
-	pass := want.Passes[slices.IndexFunc(want.Passes, func(p gate.Pass) bool { return p.Name == r.Pass })]
+func (want Expected) vet(r review.Result) (review.Result, error) {
+	pass := want.Passes[slices.IndexFunc(want.Passes, func(p review.Pass) bool { return p.Name == r.Pass })]
 	r.Engine, r.Kept, r.Abstained = pass.Engine, false, r.Abstained && pass.Static()
 	if r.Failure != nil && r.Failure.Kind != fault.Budget && r.Failure.Kind != fault.Quota {
 		r.Failure.Kind = "" // the others choose an exit code, or silence

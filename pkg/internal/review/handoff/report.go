@@ -11,7 +11,7 @@ import (
 
 	"github.com/org/review/pkg/internal/base/fault"
 	"github.com/org/review/pkg/internal/base/workspace"
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 )
 
 // Version is the format of the files that we write.
@@ -25,35 +25,35 @@ const MaxBytes = 64 << 20
 
 // A Report is the whole result of a run.
 type Report struct {
-	Version     int          `json:"version"`
-	Status      gate.Status  `json:"status"`
-	Basis       gate.Basis   `json:"basis,omitempty"`
-	Failure     *fault.Error `json:"failure,omitempty"`
-	Repository  string       `json:"repository,omitempty"`
-	PullRequest int          `json:"pull_request,omitempty"`
-	Head        string       `json:"head_sha"`
-	Hashes      gate.Hashes  `json:"hashes,omitzero"`
-	Round       int          `json:"round,omitempty"`
+	Version     int           `json:"version"`
+	Status      review.Status `json:"status"`
+	Basis       review.Basis  `json:"basis,omitempty"`
+	Failure     *fault.Error  `json:"failure,omitempty"`
+	Repository  string        `json:"repository,omitempty"`
+	PullRequest int           `json:"pull_request,omitempty"`
+	Head        string        `json:"head_sha"`
+	Hashes      review.Hashes `json:"hashes,omitzero"`
+	Round       int           `json:"round,omitempty"`
 
-	Blockers  []gate.Finding `json:"blocking_issues"`
-	Followups []gate.Finding `json:"followup_recommendations"`
-	Fixed     []gate.Finding `json:"fixed,omitempty"`
-	Withdrawn []gate.Finding `json:"withdrawn,omitempty"`
-	Override  *gate.Override `json:"override,omitempty"`
+	Blockers  []review.Finding `json:"blocking_issues"`
+	Followups []review.Finding `json:"followup_recommendations"`
+	Fixed     []review.Finding `json:"fixed,omitempty"`
+	Withdrawn []review.Finding `json:"withdrawn,omitempty"`
+	Override  *review.Override `json:"override,omitempty"`
 
-	Results gate.Report `json:"results,omitempty"`
-	Usage   gate.Usage  `json:"usage"`
-	Files   []gate.File `json:"files,omitempty"`
+	Results review.Report `json:"results,omitempty"`
+	Usage   review.Usage  `json:"usage"`
+	Files   []review.File `json:"files,omitempty"`
 	// Admission is the digest of the admission that a review stage worked from.
 	Admission string `json:"admission,omitempty"`
 }
 
 // New builds the report of an outcome.
-func New(pr gate.PullRequest, c gate.Change, round int, o gate.Outcome) Report {
+func New(pr review.PullRequest, c review.Change, round int, o review.Outcome) Report {
 	return Report{
 		Version: Version, Status: o.Status, Basis: o.Basis, Failure: o.Failure,
 		Repository: pr.Repository.FullName, PullRequest: pr.Number, Head: c.Commits.Head, Hashes: c.Hashes, Round: round,
-		Blockers: append([]gate.Finding{}, o.Blockers...), Followups: append([]gate.Finding{}, o.Followups...),
+		Blockers: append([]review.Finding{}, o.Blockers...), Followups: append([]review.Finding{}, o.Followups...),
 		Fixed: o.Fixed, Withdrawn: o.Withdrawn, Override: o.Override,
 		Results: o.Results, Usage: o.Results.Spent(), Files: c.Files,
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 )
 
 // The fixtures are what a release stored. They are never written again.
@@ -39,8 +39,8 @@ func TestFormat1OpensWhole(t *testing.T) {
 func TestReportFollowsThePublishedSchema(t *testing.T) {
 	schema := jsonschema.NewCompiler().MustCompile("../../../../schema/report.schema.json")
 	for data, valid := range map[string]bool{
-		string(stored(t, fixtures+"report-1.json")):                                       true,
-		string(New(gate.PullRequest{}, gate.Change{}, 0, gate.Fail(os.ErrClosed)).JSON()): true,
+		string(stored(t, fixtures+"report-1.json")):                                             true,
+		string(New(review.PullRequest{}, review.Change{}, 0, review.Fail(os.ErrClosed)).JSON()): true,
 		`{"version": 1}`: false,
 	} {
 		doc, _ := jsonschema.UnmarshalJSON(strings.NewReader(data))

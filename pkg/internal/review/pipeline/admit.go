@@ -11,6 +11,7 @@ import (
 	"github.com/org/review/pkg/internal/change/git"
 	"github.com/org/review/pkg/internal/change/prepare"
 	"github.com/org/review/pkg/internal/config"
+	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/internal/review/gate"
 )
 
@@ -21,7 +22,7 @@ func (r *run) admit(ctx context.Context, whole bool) error {
 		return err
 	}
 	if whole && !r.target.Preview && !r.target.queue {
-		if err := r.apply(ctx, r.facts(gate.Outcome{}).Start()); err != nil {
+		if err := r.apply(ctx, r.facts(review.Outcome{}).Start()); err != nil {
 			return err
 		}
 	}
@@ -72,7 +73,7 @@ func (r *run) admit(ctx context.Context, whole bool) error {
 	return nil
 }
 
-func (r *run) locate(ctx context.Context) (gate.Commits, error) {
+func (r *run) locate(ctx context.Context) (review.Commits, error) {
 	if !r.target.Preview {
 		return prepare.Locate(ctx, r.repo, r.GitHub, r.snapshot.PullRequest)
 	}
@@ -105,8 +106,8 @@ func (r *run) checkCheckout() error {
 	if errors.Is(err, git.ErrNoCheckout) || err == nil && prepare.IsMergeOf(commit, r.target.Head) {
 		return nil
 	}
-	err = cmp.Or(err, fmt.Errorf("it is at %s", gate.Short(commit.ID)))
-	return fault.New("the checkout is not a merge of head %s: %w", gate.Short(r.target.Head), err).Of(fault.Ineligible).
+	err = cmp.Or(err, fmt.Errorf("it is at %s", review.Short(commit.ID)))
+	return fault.New("the checkout is not a merge of head %s: %w", review.Short(r.target.Head), err).Of(fault.Ineligible).
 		Hintf("remove the checkout step, which the review does not need, or remove its `ref`")
 }
 
@@ -134,7 +135,7 @@ func (r *run) loadConfig(ctx context.Context, base string) error {
 	return err
 }
 
-func (r *run) compare(ctx context.Context, commits gate.Commits) error {
+func (r *run) compare(ctx context.Context, commits review.Commits) error {
 	prepared, err := prepare.Compare(ctx, r.repo, r.Inputs.Reviewing, commits, r.file, r.snapshot.PullRequest.Labels)
 	if err != nil {
 		return err
@@ -143,7 +144,7 @@ func (r *run) compare(ctx context.Context, commits gate.Commits) error {
 	if r.readsReviews || r.target.Preview {
 		r.anchors = prepared.Anchors()
 	}
-	r.Info(fmt.Sprintf("%s changed since %s, in %s", text.Count(len(r.change.Files), "file"), gate.Short(commits.MergeBase), text.Count(len(r.change.Batches), "batch")))
+	r.Info(fmt.Sprintf("%s changed since %s, in %s", text.Count(len(r.change.Files), "file"), review.Short(commits.MergeBase), text.Count(len(r.change.Batches), "batch")))
 	return nil
 }
 

@@ -9,7 +9,7 @@ import (
 
 	"github.com/org/review/pkg/internal/base/fault"
 	"github.com/org/review/pkg/internal/github"
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/internal/review/publish"
 )
 
@@ -88,7 +88,7 @@ func (r *run) write(ctx context.Context, w publish.Write) error {
 		err := gh.DisableAutoMerge(ctx, pr.NodeID)
 		if err == nil {
 			r.Info("turned off the auto-merge that an earlier run enabled")
-			pr.AutoMergeBy = gate.User{}
+			pr.AutoMergeBy = review.User{}
 		}
 		return err
 	case publish.React:
@@ -99,12 +99,12 @@ func (r *run) write(ctx context.Context, w publish.Write) error {
 	return fmt.Errorf("unknown action %q", w.Action)
 }
 
-func (r *run) wrote(comment gate.Comment, err error) error {
+func (r *run) wrote(comment review.Comment, err error) error {
 	if err != nil {
 		return err
 	}
 	comments := slices.Clone(r.snapshot.Comments)
-	if i := slices.IndexFunc(comments, func(c gate.Comment) bool { return c.ID == comment.ID }); i >= 0 {
+	if i := slices.IndexFunc(comments, func(c review.Comment) bool { return c.ID == comment.ID }); i >= 0 {
 		comments[i] = comment
 	} else {
 		comments = append(comments, comment)
@@ -114,11 +114,11 @@ func (r *run) wrote(comment gate.Comment, err error) error {
 }
 
 func (r *run) submit(ctx context.Context, w publish.Write) error {
-	review := github.NewReview{Commit: r.target.Head, State: github.ReviewState(w.State), Body: w.Body}
+	draft := github.NewReview{Commit: r.target.Head, State: github.ReviewState(w.State), Body: w.Body}
 	for _, c := range w.Inline {
-		review.Comments = append(review.Comments, github.InlineComment{Path: c.Path, StartLine: c.First, Line: c.Last, Body: c.Body})
+		draft.Comments = append(draft.Comments, github.InlineComment{Path: c.Path, StartLine: c.First, Line: c.Last, Body: c.Body})
 	}
-	submitted, err := r.GitHub.SubmitReview(ctx, r.target.Number, review)
+	submitted, err := r.GitHub.SubmitReview(ctx, r.target.Number, draft)
 	if err == nil {
 		r.snapshot.Reviews, r.written = append(r.snapshot.Reviews, reviewOf(submitted)), append(r.written, submitted.ID)
 	}
@@ -127,24 +127,24 @@ func (r *run) submit(ctx context.Context, w publish.Write) error {
 
 func (r *run) dismiss(ctx context.Context, w publish.Write) error {
 	err := r.GitHub.DismissReview(ctx, r.target.Number, w.ID, w.Body)
-	if i := slices.IndexFunc(r.snapshot.Reviews, func(review gate.Review) bool { return review.ID == w.ID }); err == nil && i >= 0 {
-		r.snapshot.Reviews[i].State = gate.Dismissed
+	if i := slices.IndexFunc(r.snapshot.Reviews, func(posted review.Review) bool { return posted.ID == w.ID }); err == nil && i >= 0 {
+		r.snapshot.Reviews[i].State = review.Dismissed
 	}
 	return err
 }
 
 func (r *run) enableAutoMerge(ctx context.Context) error {
-	if r.snapshot.PullRequest.AutoMergeBy != (gate.User{}) {
+	if r.snapshot.PullRequest.AutoMergeBy != (review.User{}) {
 		return nil // a person was quicker
 	}
 	if err := r.GitHub.EnableAutoMerge(ctx, r.snapshot.PullRequest.NodeID, r.target.Head); err != nil {
 		return err
 	}
-	r.Info("enabled squash auto-merge for " + gate.Short(r.target.Head))
+	r.Info("enabled squash auto-merge for " + review.Short(r.target.Head))
 	if strings.TrimSuffix(r.snapshot.Self.Login, "[bot]") == "github-actions" {
 		r.Warn("auto-merge uses the job's token, whose merges start no workflow, so no deploy or merge queue follows; set github-token to an App's token")
 	}
-	return r.apply(ctx, r.facts(gate.Outcome{}).AutoMergeEnabled())
+	return r.apply(ctx, r.facts(review.Outcome{}).AutoMergeEnabled())
 }
 
 // print shows a write that a dry run does not make.

@@ -7,6 +7,7 @@ import (
 	"github.com/org/review/pkg/internal/base/fault"
 	"github.com/org/review/pkg/internal/change/prepare"
 	"github.com/org/review/pkg/internal/render"
+	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/internal/review/gate"
 	"github.com/org/review/pkg/internal/review/publish"
 	"github.com/org/review/pkg/internal/reviewer/passes"
@@ -21,10 +22,10 @@ func (p Pipeline) Describe(ctx context.Context, target Target) (_ Result, body s
 	r := p.begin(target)
 	r.Inputs.Sandbox, r.Inputs.PolicySource = "read-only", "base"
 	var writes []publish.Write
-	o := r.attempt(ctx, func() (_ gate.Outcome, err error) {
+	o := r.attempt(ctx, func() (_ review.Outcome, err error) {
 		r.undecided = Described
 		writes, err = r.describe(ctx)
-		return gate.Outcome{}, err
+		return review.Outcome{}, err
 	})
 	switch f := o.Failure; {
 	case f == nil:
@@ -42,10 +43,10 @@ func (p Pipeline) Describe(ctx context.Context, target Target) (_ Result, body s
 }
 
 func (r *run) describe(ctx context.Context) ([]publish.Write, error) {
-	if err := r.prepareAny(ctx); err != nil || r.facts(gate.Outcome{}).Described() {
+	if err := r.prepareAny(ctx); err != nil || r.facts(review.Outcome{}).Described() {
 		return nil, err
 	}
-	i := slices.IndexFunc(r.rules.Passes, func(p gate.Pass) bool { return !p.Static() })
+	i := slices.IndexFunc(r.rules.Passes, func(p review.Pass) bool { return !p.Static() })
 	if i < 0 {
 		return nil, fault.New("no pass has a model to write a description").Hintf("add one to passes")
 	}
@@ -54,10 +55,10 @@ func (r *run) describe(ctx context.Context) ([]publish.Write, error) {
 		Root: r.root, Engines: r.engines, Info: r.Info, Warn: r.Warn,
 	}
 	for batch := range r.change.Batches {
-		job.Tasks = append(job.Tasks, gate.Task{Unit: gate.Unit{Pass: r.rules.Passes[i].Name, Batch: batch + 1}})
+		job.Tasks = append(job.Tasks, review.Task{Unit: review.Unit{Pass: r.rules.Passes[i].Name, Batch: batch + 1}})
 	}
 	if len(job.Tasks) == 0 {
-		return r.facts(gate.Outcome{}).Description(nil), nil
+		return r.facts(review.Outcome{}).Description(nil), nil
 	}
 	var err error
 	if job.Meter, err = r.meter(ctx, job.Tasks); err != nil {
@@ -71,7 +72,7 @@ func (r *run) describe(ctx context.Context) ([]publish.Write, error) {
 			r.scrub.Each(&parts[i].Changes[j])
 		}
 	}
-	return r.facts(gate.Outcome{}).Description(parts), err
+	return r.facts(review.Outcome{}).Description(parts), err
 }
 
 // prepareAny is Observe and Prepare for an open pull request that need not be
@@ -110,7 +111,7 @@ func (p Pipeline) Decline(ctx context.Context, number int, commentID int64, why 
 		err = r.observe(ctx)
 	}
 	if err == nil {
-		err = r.apply(ctx, r.facts(gate.Outcome{}).Reply(commentID, "Nothing was run: "+render.Inline(why.Cause)+"."))
+		err = r.apply(ctx, r.facts(review.Outcome{}).Reply(commentID, "Nothing was run: "+render.Inline(why.Cause)+"."))
 	}
 	if err != nil {
 		r.Warn("could not say why nothing was run: " + explain(err))

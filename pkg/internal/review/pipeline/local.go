@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"github.com/org/review/pkg/internal/change/git"
+	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/internal/review/gate"
 )
 
@@ -12,7 +13,7 @@ import (
 // An empty base is the repository's default branch.
 func (p Pipeline) Local(ctx context.Context, dir, base string) Result {
 	r := p.begin(Target{Preview: true})
-	return r.conclude(ctx, func() (o gate.Outcome, err error) {
+	return r.conclude(ctx, func() (o review.Outcome, err error) {
 		if r.repo, err = git.OpenLocal(dir); err != nil {
 			return o, err
 		}
@@ -21,7 +22,7 @@ func (p Pipeline) Local(ctx context.Context, dir, base string) Result {
 				return o, err
 			}
 		}
-		r.snapshot.PullRequest = gate.PullRequest{HeadBranch: cmp.Or(r.repo.Branch(), "HEAD"), Target: base}
+		r.snapshot.PullRequest = review.PullRequest{HeadBranch: cmp.Or(r.repo.Branch(), "HEAD"), Target: base}
 		commits, err := Ends(r.repo, base, "HEAD")
 		if err != nil {
 			return o, err
@@ -51,7 +52,7 @@ func (p Pipeline) Local(ctx context.Context, dir, base string) Result {
 }
 
 // Ends resolves two revisions of a local repository, and their merge base.
-func Ends(repo *git.Repo, base, head string) (c gate.Commits, err error) {
+func Ends(repo *git.Repo, base, head string) (c review.Commits, err error) {
 	if c.Base, err = repo.Resolve(base); err != nil {
 		return c, err
 	}

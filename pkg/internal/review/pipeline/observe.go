@@ -10,6 +10,7 @@ import (
 
 	"github.com/org/review/pkg/internal/base/fault"
 	"github.com/org/review/pkg/internal/github"
+	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/internal/review/command"
 	"github.com/org/review/pkg/internal/review/gate"
 )
@@ -54,7 +55,7 @@ func (r *run) observe(ctx context.Context) error {
 // observeCommands finds who may give the commands, and who has edited them.
 func (r *run) observeCommands(ctx context.Context) error {
 	s := &r.snapshot
-	users, nodes := []gate.User{s.PullRequest.Author}, []string(nil)
+	users, nodes := []review.User{s.PullRequest.Author}, []string(nil)
 	for _, c := range slices.Backward(s.Comments) {
 		if _, ok := command.Parse(c.Body); ok {
 			nodes = append(nodes, c.NodeID)
@@ -63,7 +64,7 @@ func (r *run) observeCommands(ctx context.Context) error {
 			}
 		}
 	}
-	s.Roles = map[int64]gate.Role{}
+	s.Roles = map[int64]review.Role{}
 	for _, user := range users {
 		role, err := r.GitHub.Role(ctx, user.Login)
 		if github.Status(err) == http.StatusForbidden && !fault.Is(err, fault.RateLimit) {
@@ -91,7 +92,7 @@ func (r *run) observeEarlier(ctx context.Context) error {
 		return nil
 	}
 	others, err := r.GitHub.FromBranch(ctx, pr.HeadOwner, pr.HeadBranch)
-	others = slices.DeleteFunc(others, func(old gate.PullRequest) bool { return !old.Merged.IsZero() || old.Number == pr.Number })
+	others = slices.DeleteFunc(others, func(old review.PullRequest) bool { return !old.Merged.IsZero() || old.Number == pr.Number })
 	for _, old := range others[:min(len(others), maxEarlier)] {
 		comments, err := r.GitHub.Comments(ctx, old.Number)
 		if err != nil {
@@ -101,10 +102,10 @@ func (r *run) observeEarlier(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		for _, review := range reviews {
-			comments = append(comments, review.Comment)
+		for _, posted := range reviews {
+			comments = append(comments, posted.Comment)
 		}
-		r.snapshot.Earlier = append(r.snapshot.Earlier, gate.Conversation{Number: old.Number, Comments: comments})
+		r.snapshot.Earlier = append(r.snapshot.Earlier, review.Conversation{Number: old.Number, Comments: comments})
 	}
 	return err
 }
@@ -115,20 +116,20 @@ func (r *run) observeReviews(ctx context.Context) (err error) {
 }
 
 // reviews costs a request only where a record may be in one.
-func (r *run) reviews(ctx context.Context, number int) ([]gate.Review, error) {
+func (r *run) reviews(ctx context.Context, number int) ([]review.Review, error) {
 	if !r.readsReviews {
 		return nil, nil
 	}
 	listed, err := r.GitHub.Reviews(ctx, number)
-	var reviews []gate.Review
-	for _, review := range listed {
-		reviews = append(reviews, reviewOf(review))
+	var reviews []review.Review
+	for _, posted := range listed {
+		reviews = append(reviews, reviewOf(posted))
 	}
 	return reviews, err
 }
 
-func reviewOf(review github.Review) gate.Review {
-	return gate.Review{Comment: gate.Comment{ID: review.ID, URL: review.URL, Author: review.Author, Body: review.Body}, State: string(review.State)}
+func reviewOf(posted github.Review) review.Review {
+	return review.Review{Comment: review.Comment{ID: posted.ID, URL: posted.URL, Author: posted.Author, Body: posted.Body}, State: string(posted.State)}
 }
 
 // stillEligible looks at the live head and target once more.

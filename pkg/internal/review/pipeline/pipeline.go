@@ -18,6 +18,7 @@ import (
 	"github.com/org/review/pkg/internal/engine/meter"
 	"github.com/org/review/pkg/internal/github"
 	"github.com/org/review/pkg/internal/render"
+	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/internal/review/gate"
 	"github.com/org/review/pkg/internal/review/handoff"
 )
@@ -31,18 +32,18 @@ type Pipeline struct {
 	ServerURL  string
 	Repository string
 	// Run is the workflow run, if this is one.
-	Run gate.Run
+	Run review.Run
 	// TempDir takes the run's root. Checkout may hold a clone to borrow objects from.
 	TempDir, Checkout string
 	Env               func(string) string
 	// Info and Warn get text that is scrubbed, but not yet made safe to print.
 	Info, Warn func(string)
 	// Permit, if set, is asked before any model is, and gives the meter to use.
-	Permit func(ctx context.Context, change gate.Change, tasks []gate.Task) (*meter.Meter, error)
+	Permit func(ctx context.Context, change review.Change, tasks []review.Task) (*meter.Meter, error)
 	// Recall, if set, gives a preview the units that were reviewed before, and
 	// UnitEnded hears of each new one as it ends, on that unit's goroutine.
-	Recall    func(gate.Change) gate.Report
-	UnitEnded func(gate.Result)
+	Recall    func(review.Change) review.Report
+	UnitEnded func(review.Result)
 }
 
 // A Target is the pull request to review, and how far to trust it.
@@ -95,7 +96,7 @@ const (
 )
 
 // Failed is the result of a run that could not begin.
-func Failed(err error) Result { return Result{View: render.View{Outcome: gate.Fail(err)}} }
+func Failed(err error) Result { return Result{View: render.View{Outcome: review.Fail(err)}} }
 
 // Report is the result as report.json.
 func (r Result) Report() handoff.Report {
@@ -113,9 +114,9 @@ func (r Result) ExitCode() int {
 // PullRequest takes one pull request through every stage.
 func (p Pipeline) PullRequest(ctx context.Context, target Target) Result {
 	r := p.begin(target)
-	return r.conclude(ctx, func() (gate.Outcome, error) {
+	return r.conclude(ctx, func() (review.Outcome, error) {
 		if err := r.admit(ctx, true); err != nil || r.undecided != "" {
-			return gate.Outcome{}, err
+			return review.Outcome{}, err
 		}
 		results, err := r.review(ctx, r.work.Missing(), r.passEnded)
 		return gate.Decide(r.work, results, r.rules), err

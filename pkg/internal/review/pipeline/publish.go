@@ -8,11 +8,12 @@ import (
 	"github.com/org/review/pkg/internal/base/fault"
 	"github.com/org/review/pkg/internal/config"
 	"github.com/org/review/pkg/internal/github"
+	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/internal/review/gate"
 	"github.com/org/review/pkg/internal/review/publish"
 )
 
-func (r *run) facts(o gate.Outcome) publish.Facts {
+func (r *run) facts(o review.Outcome) publish.Facts {
 	return publish.Facts{
 		Snapshot: r.snapshot, Rules: r.rules, Publishing: r.publishing, View: r.view(o), Record: r.record(o),
 		Scrub: r.scrub, Written: r.written, Anchors: r.anchors,
@@ -21,7 +22,7 @@ func (r *run) facts(o gate.Outcome) publish.Facts {
 }
 
 // passEnded posts a pass's verdict at once, so that a rejection survives a cancel.
-func (r *run) passEnded(ctx context.Context, name string, soFar gate.Report) {
+func (r *run) passEnded(ctx context.Context, name string, soFar review.Report) {
 	if r.target.Preview || r.Inputs.DryRun { // a dry run prints each write once, at its end
 		return
 	}
@@ -37,10 +38,10 @@ func (r *run) passEnded(ctx context.Context, name string, soFar gate.Report) {
 
 // publish is Plan and Apply. It returns the outcome as it stands afterwards: the
 // last look at the pull request, or a vital write, can still void it.
-func (r *run) publish(ctx context.Context, decided gate.Outcome) gate.Outcome {
+func (r *run) publish(ctx context.Context, decided review.Outcome) review.Outcome {
 	o := decided
 	if !o.Ended(fault.Cancelled) && !o.Ended(fault.Superseded) && !o.Ended(fault.Deferred) {
-		if err := r.stillEligible(ctx); err != nil && (o.Status != gate.Failed || fault.Is(err, fault.Superseded)) {
+		if err := r.stillEligible(ctx); err != nil && (o.Status != review.Failed || fault.Is(err, fault.Superseded)) {
 			o = o.Void(err)
 		}
 	}
@@ -56,7 +57,7 @@ func (r *run) publish(ctx context.Context, decided gate.Outcome) gate.Outcome {
 		_ = r.apply(ctx, r.facts(o).Deferred()) // the status is pending either way
 		return o
 	}
-	if err := r.announce(ctx, decided, o); err != nil && o.Status != gate.Failed {
+	if err := r.announce(ctx, decided, o); err != nil && o.Status != review.Failed {
 		o = o.Void(err)
 		_ = r.announce(ctx, decided, o) // the run is red whether or not this is said
 	}
@@ -65,10 +66,10 @@ func (r *run) publish(ctx context.Context, decided gate.Outcome) gate.Outcome {
 
 // announce writes an outcome, with the record of what the passes decided: that
 // holds for the content, whatever has happened to the pull request since.
-func (r *run) announce(ctx context.Context, decided, o gate.Outcome) (err error) {
+func (r *run) announce(ctx context.Context, decided, o review.Outcome) (err error) {
 	f := r.facts(o)
 	f.Record = r.record(decided)
-	if o.Status == gate.Accept && r.publishing.Status && !r.Inputs.Advisory {
+	if o.Status == review.Accept && r.publishing.Status && !r.Inputs.Advisory {
 		if f.SharedWith, err = r.sharingHead(ctx); err != nil {
 			return err
 		}
@@ -89,14 +90,14 @@ func (r *run) announce(ctx context.Context, decided, o gate.Outcome) (err error)
 func (r *run) revoke(ctx context.Context, why error) {
 	pr := r.snapshot.PullRequest
 	retargeted := pr.Open && pr.Head == r.target.Head && pr.Target != pr.Repository.DefaultBranch
-	mayBeLeft := r.publishing.Status || r.publishing.Review || pr.AutoMergeBy != gate.User{}
+	mayBeLeft := r.publishing.Status || r.publishing.Review || pr.AutoMergeBy != review.User{}
 	if !retargeted || !mayBeLeft || r.Inputs.Stage == config.StageAdmit {
 		return
 	}
 	err := r.observe(ctx)
 	r.observed = false // nothing more is written for an ineligible pull request
 	if err == nil {
-		err = r.apply(ctx, r.facts(gate.Fail(why)).Revoke())
+		err = r.apply(ctx, r.facts(review.Fail(why)).Revoke())
 	}
 	if err != nil {
 		r.Warn("an earlier acceptance may still show: " + explain(err))
@@ -105,7 +106,7 @@ func (r *run) revoke(ctx context.Context, why error) {
 
 // keepRejections posts the passes that rejected, where a run ends with no outcome
 // to hold its record. Else an author who saw the log could push the rejection away.
-func (r *run) keepRejections(ctx context.Context, o gate.Outcome) {
+func (r *run) keepRejections(ctx context.Context, o review.Outcome) {
 	if o.Rejected && !r.target.Preview {
 		r.snapshot.PullRequest.Head = r.target.Head
 		_ = r.apply(ctx, r.facts(o).Rejections()) // only comments, which warn for themselves
@@ -136,5 +137,5 @@ func (r *run) autoMergeFailed(ctx context.Context, err error) {
 	r.Warn("auto-merge was not enabled: " + explain(err))
 	failure := r.shown(fault.From(err))
 	failure.Cause = r.diagnostic(failure.Cause)
-	_ = r.apply(ctx, r.facts(gate.Outcome{}).AutoMergeFailed(failure)) // a comment warns for itself
+	_ = r.apply(ctx, r.facts(review.Outcome{}).AutoMergeFailed(failure)) // a comment warns for itself
 }

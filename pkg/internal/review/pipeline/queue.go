@@ -7,6 +7,7 @@ import (
 	"github.com/org/review/pkg/internal/base/fault"
 	"github.com/org/review/pkg/internal/change/prepare"
 	"github.com/org/review/pkg/internal/render"
+	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/internal/review/gate"
 )
 
@@ -15,15 +16,15 @@ import (
 func (p Pipeline) Queue(ctx context.Context, branch, commit string) Result {
 	r := p.begin(Target{Head: commit})
 	var views []render.View
-	o := r.attempt(ctx, func() (gate.Outcome, error) {
+	o := r.attempt(ctx, func() (review.Outcome, error) {
 		group, err := r.group(ctx, branch, commit)
 		if err != nil {
-			return gate.Outcome{}, err
+			return review.Outcome{}, err
 		}
-		var outcomes []gate.Outcome
+		var outcomes []review.Outcome
 		skipped := 0 // by an advisory run
 		for _, entry := range group {
-			r.Info(fmt.Sprintf("pull request #%d at %s", entry.Number, gate.Short(entry.Head)))
+			r.Info(fmt.Sprintf("pull request #%d at %s", entry.Number, review.Short(entry.Head)))
 			result := p.PullRequest(ctx, Target{Number: entry.Number, Head: entry.Head, queue: true})
 			r.written = append(r.written, result.Written...)
 			switch {
@@ -61,7 +62,7 @@ func (r *run) group(ctx context.Context, branch, commit string) ([]gate.QueueEnt
 	group, beneath := gate.Group(queue, commit)
 	merged, err := prepare.OnBranch(ctx, r.GitHub, beneath, branch)
 	if err == nil && (!merged || len(group) == 0) {
-		err = fault.New("no entry of the merge queue explains commit %s", gate.Short(beneath)).
+		err = fault.New("no entry of the merge queue explains commit %s", review.Short(beneath)).
 			Hintf("the queue has probably moved on; if the pull request has left it, add it again")
 	}
 	return group, err

@@ -11,6 +11,7 @@ import (
 	"github.com/org/review/pkg/internal/base/fault"
 	"github.com/org/review/pkg/internal/change/prepare"
 	"github.com/org/review/pkg/internal/github"
+	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/internal/review/gate"
 	"github.com/org/review/pkg/internal/review/publish"
 )
@@ -26,20 +27,20 @@ func (p Pipeline) Respond(ctx context.Context, number int, commentID int64) Resu
 	r := p.begin(Target{Number: number})
 	// The review's workflow has inputs of its own, and may keep its records in reviews.
 	r.readsReviews = true
-	review := false
-	o := r.attempt(ctx, func() (_ gate.Outcome, err error) {
+	reviews := false
+	o := r.attempt(ctx, func() (_ review.Outcome, err error) {
 		r.undecided = Skipped
-		review, err = r.respond(ctx, commentID)
-		return gate.Outcome{}, err
+		reviews, err = r.respond(ctx, commentID)
+		return review.Outcome{}, err
 	})
-	if review {
+	if reviews {
 		return p.PullRequest(ctx, Target{Number: number, Head: r.target.Head, Privileged: true})
 	}
 	return r.result(o)
 }
 
 // respond reports whether this job should review the head itself.
-func (r *run) respond(ctx context.Context, commentID int64) (review bool, err error) {
+func (r *run) respond(ctx context.Context, commentID int64) (reviews bool, err error) {
 	reacted := false
 	for {
 		if err := r.lookUp(ctx); err != nil {
@@ -82,7 +83,7 @@ func (r *run) reply(ctx context.Context, commentID int64, response gate.Response
 	switch {
 	case response.Reply != "":
 		r.Info(response.Reply)
-		return r.apply(ctx, r.facts(gate.Outcome{}).Reply(commentID, response.Reply))
+		return r.apply(ctx, r.facts(review.Outcome{}).Reply(commentID, response.Reply))
 	case !response.Rerun:
 		r.Info("nothing to do: the comment's author may not give this command, or it has been overtaken")
 	}
@@ -178,7 +179,7 @@ func (r *run) await(ctx context.Context, run github.Run) (err error) {
 // rerun returns the reply, if the run cannot be started again.
 func (r *run) rerun(ctx context.Context, run github.Run) (reply string, err error) {
 	if run.ID == 0 {
-		return fmt.Sprintf("`%s` has no review run to rerun.", gate.Short(r.target.Head)) + pushAnEmptyCommit, nil
+		return fmt.Sprintf("`%s` has no review run to rerun.", review.Short(r.target.Head)) + pushAnEmptyCommit, nil
 	}
 	err = r.apply(ctx, []publish.Write{{Action: publish.Rerun, ID: run.ID, Attempt: run.Attempt}})
 	if errors.Is(err, github.ErrRunTooOld) {

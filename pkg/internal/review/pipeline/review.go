@@ -14,6 +14,7 @@ import (
 	"github.com/org/review/pkg/internal/change/deps"
 	"github.com/org/review/pkg/internal/change/prepare"
 	"github.com/org/review/pkg/internal/engine/meter"
+	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/internal/review/gate"
 	"github.com/org/review/pkg/internal/reviewer/passes"
 )
@@ -28,7 +29,7 @@ const (
 var closing = regexp.MustCompile(`(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?\s+(?:([\w.-]+/[\w.-]+)?#|(https?://\S+)/issues/)(\d{1,9})\b`)
 
 // review is the Review stage. It stops early if a push replaces the head.
-func (r *run) review(ctx context.Context, tasks []gate.Task, passEnded func(context.Context, string, gate.Report)) (gate.Report, error) {
+func (r *run) review(ctx context.Context, tasks []review.Task, passEnded func(context.Context, string, review.Report)) (review.Report, error) {
 	if len(tasks) == 0 {
 		return nil, nil
 	}
@@ -45,7 +46,7 @@ func (r *run) review(ctx context.Context, tasks []gate.Task, passEnded func(cont
 		Sources: deps.Request{Repository: r.Repository, ServerURL: r.ServerURL, Token: string(r.Inputs.GitHubToken), Env: r.Env},
 	}
 	if passEnded != nil {
-		job.PassEnded = func(pass string, soFar gate.Report) { passEnded(ctx, pass, soFar) }
+		job.PassEnded = func(pass string, soFar review.Report) { passEnded(ctx, pass, soFar) }
 	}
 	results, err := job.Run(ctx)
 	if ctx.Err() != nil {
@@ -54,7 +55,7 @@ func (r *run) review(ctx context.Context, tasks []gate.Task, passEnded func(cont
 	return results, err
 }
 
-func (r *run) meter(ctx context.Context, tasks []gate.Task) (*meter.Meter, error) {
+func (r *run) meter(ctx context.Context, tasks []review.Task) (*meter.Meter, error) {
 	if r.Permit != nil {
 		return r.Permit(ctx, r.change, tasks)
 	}

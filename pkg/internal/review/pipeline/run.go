@@ -17,6 +17,7 @@ import (
 	"github.com/org/review/pkg/internal/change/prepare"
 	"github.com/org/review/pkg/internal/config"
 	"github.com/org/review/pkg/internal/render"
+	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/internal/review/gate"
 	"github.com/org/review/pkg/internal/reviewer/passes"
 )
@@ -37,8 +38,8 @@ type run struct {
 	observed  bool
 	file      config.File
 	rules     gate.Rules
-	change    gate.Change
-	anchors   map[string][]gate.Span
+	change    review.Change
+	anchors   map[string][]review.Span
 	work      gate.Work
 	undecided Undecided
 	written   []int64
@@ -123,14 +124,14 @@ func (r *run) release() {
 
 // attempt runs stages, and cleans up however they end. It does not return a
 // verdict if the run was told to stop.
-func (r *run) attempt(ctx context.Context, stages func() (gate.Outcome, error)) (o gate.Outcome) {
+func (r *run) attempt(ctx context.Context, stages func() (review.Outcome, error)) (o review.Outcome) {
 	defer r.release()
-	o, err := func() (o gate.Outcome, err error) {
+	o, err := func() (o review.Outcome, err error) {
 		defer passes.Recover(&err)
 		return stages()
 	}()
 	if ctx.Err() != nil {
-		err = fault.New("the run was cancelled: %w", context.Cause(ctx)).Of(fault.Cancelled).Hintf(gate.RetryHint)
+		err = fault.New("the run was cancelled: %w", context.Cause(ctx)).Of(fault.Cancelled).Hintf(review.RetryHint)
 	}
 	if err != nil {
 		r.undecided = ""
@@ -140,7 +141,7 @@ func (r *run) attempt(ctx context.Context, stages func() (gate.Outcome, error)) 
 }
 
 // conclude runs stages, and publishes what came of them.
-func (r *run) conclude(ctx context.Context, stages func() (gate.Outcome, error)) Result {
+func (r *run) conclude(ctx context.Context, stages func() (review.Outcome, error)) Result {
 	o := r.attempt(ctx, stages)
 	if r.undecided == "" && r.observed && !r.target.Preview {
 		o = r.publish(ctx, o)
@@ -148,15 +149,15 @@ func (r *run) conclude(ctx context.Context, stages func() (gate.Outcome, error))
 	return r.result(o)
 }
 
-func (r *run) result(o gate.Outcome) Result {
+func (r *run) result(o review.Outcome) Result {
 	return Result{View: r.view(o), Undecided: r.undecided, Written: r.written, Published: r.announced && !r.lost, Unsigned: r.rules.Key == nil && r.rules.Reuse && !r.rules.Advisory}
 }
 
-func (r *run) view(o gate.Outcome) render.View {
+func (r *run) view(o review.Outcome) render.View {
 	v := render.View{
 		PullRequest: r.snapshot.PullRequest, Change: r.change, Round: r.work.Round.Number, Outcome: r.presentable(o),
 		Rebuttal: r.work.Rebuttal, Advisory: r.Inputs.Advisory, RunID: r.Run.ID, Elapsed: time.Since(r.start), Notes: r.notes, Hunks: r.anchors,
-		MayOverride: r.observed && !r.target.Preview && r.rules.Override != gate.RoleNone && !o.Ended(fault.Ineligible),
+		MayOverride: r.observed && !r.target.Preview && r.rules.Override != review.RoleNone && !o.Ended(fault.Ineligible),
 	}
 	if rec := r.record(o); rec != nil && !r.target.Preview {
 		v.MayRebut = r.rules.HearRebuttals && rec.RebuttalsLeft(r.rules) > 0
@@ -164,12 +165,12 @@ func (r *run) view(o gate.Outcome) render.View {
 	return v
 }
 
-func (r *run) record(o gate.Outcome) *gate.Record {
+func (r *run) record(o review.Outcome) *gate.Record {
 	return gate.Remember(r.snapshot.PullRequest, r.change, r.work, o, r.Run, r.rules)
 }
 
 // presentable scrubs and bounds the failures, which quote other programs.
-func (r *run) presentable(o gate.Outcome) gate.Outcome {
+func (r *run) presentable(o review.Outcome) review.Outcome {
 	o.Failure, o.Results, o.Passes = r.shown(o.Failure), slices.Clone(o.Results), slices.Clone(o.Passes)
 	for i := range o.Results {
 		o.Results[i].Failure = r.shown(o.Results[i].Failure)
@@ -178,7 +179,7 @@ func (r *run) presentable(o gate.Outcome) gate.Outcome {
 		o.Passes[i].Failure = r.shown(o.Passes[i].Failure)
 	}
 	if o.Override != nil {
-		o.Override = &gate.Override{By: o.Override.By, URL: o.Override.URL, Reason: r.scrub.Text(o.Override.Reason)}
+		o.Override = &review.Override{By: o.Override.By, URL: o.Override.URL, Reason: r.scrub.Text(o.Override.Reason)}
 	}
 	return o
 }
@@ -192,9 +193,9 @@ func (r *run) shown(f *fault.Error) *fault.Error {
 	hint := f.Hint
 	switch {
 	case r.target.Preview:
-		hint = strings.ReplaceAll(hint, gate.RetryHint, "run the command again")
+		hint = strings.ReplaceAll(hint, review.RetryHint, "run the command again")
 	case r.target.queue:
-		hint = strings.ReplaceAll(cmp.Or(hint, gate.RetryHint), gate.RetryHint, "add the pull request to the merge queue again")
+		hint = strings.ReplaceAll(cmp.Or(hint, review.RetryHint), review.RetryHint, "add the pull request to the merge queue again")
 	}
 	return &fault.Error{Kind: f.Kind, Until: f.Until, Cause: ours(f.Cause), Hint: ours(hint), Detail: r.diagnostic(f.Detail)}
 }

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 
 	"github.com/org/review/pkg/internal/base/fault"
+	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/internal/review/gate"
 	"github.com/org/review/pkg/internal/review/handoff"
 	"github.com/org/review/pkg/internal/reviewer"
@@ -18,7 +19,7 @@ const rerunAll = "rerun all jobs of this run, with the same inputs in each"
 // nothing to GitHub: a refusal too is handed on, for the last job to post.
 func (p Pipeline) Admit(ctx context.Context, target Target) Result {
 	r := p.begin(target)
-	o := r.attempt(ctx, func() (gate.Outcome, error) { return gate.Outcome{}, r.admit(ctx, false) })
+	o := r.attempt(ctx, func() (review.Outcome, error) { return review.Outcome{}, r.admit(ctx, false) })
 	admission := handoff.Admission{
 		PullRequest: r.snapshot.PullRequest, Change: r.change, Config: r.file, Passes: r.rules.Passes, Work: r.work,
 		Self: r.snapshot.Self, Anchors: r.anchors, Vouched: r.snapshot.Vouched(), Skipped: r.undecided == Skipped, Failure: r.shown(o.Failure),
@@ -40,7 +41,7 @@ func (p Pipeline) Admit(ctx context.Context, target Target) Result {
 func (p Pipeline) Review(ctx context.Context, target Target) Result {
 	r := p.begin(target)
 	var digest string
-	o := r.attempt(ctx, func() (o gate.Outcome, err error) {
+	o := r.attempt(ctx, func() (o review.Outcome, err error) {
 		var admission handoff.Admission
 		if admission, digest, err = r.readAdmission(); err != nil {
 			return o, err
@@ -49,7 +50,7 @@ func (p Pipeline) Review(ctx context.Context, target Target) Result {
 			return o, admission.Failure
 		}
 		r.snapshot.PullRequest, r.work, r.undecided = admission.PullRequest, admission.Work, Pending
-		var tasks []gate.Task
+		var tasks []review.Task
 		for i, task := range r.work.Missing() {
 			if i%p.Inputs.Shard.Of == p.Inputs.Shard.Index-1 {
 				tasks = append(tasks, task)
@@ -103,7 +104,7 @@ func (r *run) prepareAgain(ctx context.Context, admission handoff.Admission) err
 // but the units' results.
 func (p Pipeline) Publish(ctx context.Context, target Target) Result {
 	r := p.begin(target)
-	return r.conclude(ctx, func() (o gate.Outcome, err error) {
+	return r.conclude(ctx, func() (o review.Outcome, err error) {
 		if err := r.open(ctx); err != nil {
 			if fault.Is(err, fault.Superseded) || fault.Is(err, fault.Ineligible) {
 				r.salvage(ctx)
@@ -180,7 +181,7 @@ func (r *run) readAdmission() (handoff.Admission, string, error) {
 	case admission.Failure != nil && admission.PullRequest.Number == 0:
 		return admission, digest, nil // it did not get as far as the pull request
 	case admission.PullRequest.Number != r.target.Number || admission.Change.Commits.Head != r.target.Head:
-		return admission, "", fault.New("the admission is for #%d at %s, not for this head", admission.PullRequest.Number, gate.Short(admission.Change.Commits.Head)).Hintf(rerunAll)
+		return admission, "", fault.New("the admission is for #%d at %s, not for this head", admission.PullRequest.Number, review.Short(admission.Change.Commits.Head)).Hintf(rerunAll)
 	}
 	r.configure(admission.Config)
 	r.change, r.anchors, r.rules.Passes = admission.Change, admission.Anchors, admission.Passes
@@ -188,7 +189,7 @@ func (r *run) readAdmission() (handoff.Admission, string, error) {
 }
 
 // readReports gathers the results that the work lacks. Decide then insists on each.
-func (r *run) readReports(admission string) (gate.Report, error) {
+func (r *run) readReports(admission string) (review.Report, error) {
 	missing := r.work.Missing()
 	if len(missing) == 0 {
 		return nil, nil

@@ -7,6 +7,7 @@ import (
 
 	"github.com/org/review/pkg/internal/base/fault"
 	"github.com/org/review/pkg/internal/render"
+	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/internal/review/gate"
 )
 
@@ -28,7 +29,7 @@ func (f Facts) passPost(name string) *gate.Post {
 }
 
 // current reports whether this very run has written the post, with that status.
-func (f Facts) current(post *gate.Post, status gate.Status) bool {
+func (f Facts) current(post *gate.Post, status review.Status) bool {
 	return post != nil && post.Stamp.Status == status && slices.Contains(f.Written, post.ID)
 }
 
@@ -47,15 +48,15 @@ func (f Facts) aggregatePost() *gate.Post {
 	return nil
 }
 
-func (f Facts) passComment(pass gate.PassOutcome) []Write {
+func (f Facts) passComment(pass review.PassOutcome) []Write {
 	post := f.passPost(pass.Name)
-	if post != nil && !slices.ContainsFunc(pass.Results, func(r gate.Result) bool { return !r.Kept }) && post.Stamp.Status == pass.Status {
+	if post != nil && !slices.ContainsFunc(pass.Results, func(r review.Result) bool { return !r.Kept }) && post.Stamp.Status == pass.Status {
 		return nil // an earlier run of this round said it all
 	}
 	return put(post, f.passBody(pass, post))
 }
 
-func (f Facts) passBody(pass gate.PassOutcome, old *gate.Post) string {
+func (f Facts) passBody(pass review.PassOutcome, old *gate.Post) string {
 	return f.body(gate.PassTopic(pass.Name), pass.Status, old, func(room int) string { return render.Pass(f.View, pass, room) })
 }
 
@@ -66,7 +67,7 @@ func (f Facts) aggregateComment() []Write {
 
 // body puts the marker before a comment's visible text, and the stamp and the
 // record after it. An outcome without a record keeps the one that it overwrites.
-func (f Facts) body(topic gate.Topic, status gate.Status, old *gate.Post, visible func(room int) string) string {
+func (f Facts) body(topic gate.Topic, status review.Status, old *gate.Post, visible func(room int) string) string {
 	stamp := gate.Stamp{Head: f.head(), Run: f.View.RunID, Round: f.View.Round, Status: status, AutoMerge: f.enablesAutoMerge()}
 	if topic == gate.AggregateTopic {
 		stamp.Failures, stamp.Withheld, stamp.Blockers = f.failures(status), len(f.SharedWith) > 0, f.blockers()
@@ -88,9 +89,9 @@ func (f Facts) body(topic gate.Topic, status gate.Status, old *gate.Post, visibl
 }
 
 // failures counts this head's failed runs, with this one.
-func (f Facts) failures(status gate.Status) int {
+func (f Facts) failures(status review.Status) int {
 	n := f.Snapshot.LastWord(f.Rules).Failures
-	if status == gate.Failed && !f.View.Pending {
+	if status == review.Failed && !f.View.Pending {
 		n++
 	}
 	return n
@@ -103,7 +104,7 @@ func (f Facts) blockers() string {
 		ids = append(ids, finding.ID)
 	}
 	slices.Sort(ids)
-	return gate.Hash(ids...)[:12]
+	return review.Hash(ids...)[:12]
 }
 
 func put(old *gate.Post, body string) []Write {
@@ -137,7 +138,7 @@ func (f Facts) AutoMergeEnabled() []Write {
 	if f.newest(gate.AutoMergeTopic) == nil {
 		return nil
 	}
-	return f.notice(gate.AutoMergeTopic, "Codex Review has since enabled auto-merge for "+render.Code(gate.Short(f.head()))+".")
+	return f.notice(gate.AutoMergeTopic, "Codex Review has since enabled auto-merge for "+render.Code(review.Short(f.head()))+".")
 }
 
 // folds hides the last round's comments, when a new aggregate replaces its own.
@@ -161,8 +162,8 @@ func (f Facts) folds() []Write {
 // admitted puts an end to the refusal that a review has overtaken.
 func (f Facts) admitted() []Write {
 	refusal := f.newest(gate.StatusTopic)
-	if refusal == nil || refusal.Stamp.Head == "" || f.View.Outcome.Status == gate.Failed {
+	if refusal == nil || refusal.Stamp.Head == "" || f.View.Outcome.Status == review.Failed {
 		return nil
 	}
-	return put(refusal, gate.StatusTopic.Marker(f.Rules.Advisory)+"\nCodex Review has admitted "+render.Code(gate.Short(f.head()))+".")
+	return put(refusal, gate.StatusTopic.Marker(f.Rules.Advisory)+"\nCodex Review has admitted "+render.Code(review.Short(f.head()))+".")
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/org/review/pkg/internal/base/fault"
 	"github.com/org/review/pkg/internal/render"
+	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/internal/review/gate"
 )
 
@@ -24,7 +25,7 @@ func (f Facts) described() string {
 }
 
 // Description puts a description in the pull request's one comment for that.
-func (f Facts) Description(parts []gate.Description) []Write {
+func (f Facts) Description(parts []review.Description) []Write {
 	// Half of the room is kept for masks, which can be longer than their secrets.
 	return f.notice(gate.DescriptionTopic, render.Description(f.head(), parts, render.MaxComment/2)+f.described())
 }

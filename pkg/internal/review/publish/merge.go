@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/org/review/pkg/internal/render"
+	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/internal/review/gate"
 )
 
@@ -43,16 +44,16 @@ func (f Facts) status(state, description string) []Write {
 // FinalStatus returns the commit status of the outcome, if one is published.
 func (f Facts) FinalStatus() []Write {
 	o := f.View.Outcome
-	if o.Status == gate.Accept && len(f.SharedWith) > 0 {
+	if o.Status == review.Accept && len(f.SharedWith) > 0 {
 		// A status belongs to the commit, so it would pass the other pull request too.
 		return f.status(pending, fmt.Sprintf("Accepted, but open pull request #%d has the same head", f.SharedWith[0]))
 	}
-	return f.status(map[gate.Status]string{gate.Accept: success, gate.Reject: failure, gate.Failed: broken}[o.Status], render.Headline(o))
+	return f.status(map[review.Status]string{review.Accept: success, review.Reject: failure, review.Failed: broken}[o.Status], render.Headline(o))
 }
 
 // Notes returns what the comment should say of the writes that are withheld.
 func (f Facts) Notes() []string {
-	if f.View.Outcome.Status != gate.Accept || f.Rules.Advisory {
+	if f.View.Outcome.Status != review.Accept || f.Rules.Advisory {
 		return nil
 	}
 	var notes []string

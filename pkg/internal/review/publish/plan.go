@@ -10,6 +10,7 @@ import (
 	"github.com/org/review/pkg/internal/base/scrub"
 	"github.com/org/review/pkg/internal/config"
 	"github.com/org/review/pkg/internal/render"
+	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/internal/review/gate"
 )
 
@@ -55,7 +56,7 @@ type Write struct {
 // An Inline is a review comment on lines of the head.
 type Inline struct {
 	Path string
-	gate.Span
+	review.Span
 	Body string
 }
 
@@ -102,7 +103,7 @@ type Facts struct {
 	// SharedWith lists the other open pull requests that have this head.
 	SharedWith []int
 	// Anchors are the lines of the diff, by path.
-	Anchors map[string][]gate.Span
+	Anchors map[string][]review.Span
 }
 
 // Start returns what is written before a review begins.
@@ -119,7 +120,7 @@ func (f Facts) Start() []Write {
 }
 
 // PassEnded returns what is written when one pass has covered all its batches.
-func (f Facts) PassEnded(pass gate.PassOutcome) []Write {
+func (f Facts) PassEnded(pass review.PassOutcome) []Write {
 	switch {
 	case f.Publishing.Comments:
 		return f.passComment(pass)
@@ -160,7 +161,7 @@ func (f Facts) End() []Write {
 	}
 	writes = append(writes, f.review(hasComment)...)
 	writes = append(writes, f.FinalStatus()...)
-	if f.enablesAutoMerge() && f.Snapshot.PullRequest.AutoMergeBy == (gate.User{}) {
+	if f.enablesAutoMerge() && f.Snapshot.PullRequest.AutoMergeBy == (review.User{}) {
 		writes = append(writes, Write{Action: EnableAutoMerge})
 	}
 	return writes
@@ -175,7 +176,7 @@ func (f Facts) Revoke() []Write {
 // It edits none, since the next head's run may have written them by now.
 func (f Facts) Rejections() (writes []Write) {
 	o, to := f.View.Outcome, f.Publishing
-	if !to.Comments && !to.Sticky && !to.Review || to.Sticky && o.Status == gate.Failed && len(f.Written) > 0 {
+	if !to.Comments && !to.Sticky && !to.Review || to.Sticky && o.Status == review.Failed && len(f.Written) > 0 {
 		return nil // no records are kept, or the sticky comment had every pass that ended
 	}
 	for _, pass := range o.Passes {

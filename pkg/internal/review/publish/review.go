@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/org/review/pkg/internal/render"
+	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/internal/review/gate"
 )
 
@@ -22,19 +23,19 @@ const (
 
 // reviewable reports whether there is a verdict that GitHub would take as our review.
 func (f Facts) reviewable() bool {
-	return f.View.Outcome.Status != gate.Failed && f.Snapshot.PullRequest.Author.ID != f.Snapshot.Self.ID
+	return f.View.Outcome.Status != review.Failed && f.Snapshot.PullRequest.Author.ID != f.Snapshot.Self.ID
 }
 
 // FailedBefore reports whether our last word in the conversation is a failure.
 func (f Facts) FailedBefore() bool {
 	last := f.newest(gate.AggregateTopic)
-	return last != nil && last.Stamp.Status == gate.Failed
+	return last != nil && last.Stamp.Status == review.Failed
 }
 
 func (f Facts) reviewState() string {
 	switch {
 	case f.Rules.Advisory:
-	case f.View.Outcome.Status == gate.Reject:
+	case f.View.Outcome.Status == review.Reject:
 		return changesRequested
 	case f.Approve && f.mayMerge() && f.Snapshot.Writer(f.Snapshot.PullRequest.Author):
 		return approved
@@ -50,7 +51,7 @@ func (f Facts) review(hasComment bool) []Write {
 	}
 	status, state := f.View.Outcome.Status, f.reviewState()
 	// Without its approval, a pull request could not join the queue again after a failure there.
-	writes := f.withdrawApprovals(func(gate.Stamp) bool { return state != approved && (!f.Rules.Queue || status != gate.Failed) })
+	writes := f.withdrawApprovals(func(gate.Stamp) bool { return state != approved && (!f.Rules.Queue || status != review.Failed) })
 	blockers := f.blockers()
 	says := func(s gate.Stamp) bool {
 		return s.Head == f.head() && s.Round == f.View.Round && s.Status == status && s.Blockers == blockers
@@ -58,10 +59,10 @@ func (f Facts) review(hasComment bool) []Write {
 	// A comment may have taken the place of a review that GitHub refused.
 	fallback := f.newest(gate.AggregateTopic)
 	submitted := false
-	for review, stamp := range f.Snapshot.OurReviews(f.Rules) {
-		submitted = says(stamp) && (review.State != gate.Dismissed || !f.FailedBefore()) // a failed run takes our approval back
-		if review.State == changesRequested && status == gate.Accept {
-			writes = append(writes, Write{Action: Dismiss, ID: review.ID, Body: "Accepted at " + gate.Short(f.head()) + "."})
+	for posted, stamp := range f.Snapshot.OurReviews(f.Rules) {
+		submitted = says(stamp) && (posted.State != review.Dismissed || !f.FailedBefore()) // a failed run takes our approval back
+		if posted.State == changesRequested && status == review.Accept {
+			writes = append(writes, Write{Action: Dismiss, ID: posted.ID, Body: "Accepted at " + review.Short(f.head()) + "."})
 		}
 	}
 	if submitted || !f.reviewable() || !hasComment && state != approved && fallback != nil && says(fallback.Stamp) {
@@ -79,9 +80,9 @@ func (f Facts) review(hasComment bool) []Write {
 }
 
 func (f Facts) withdrawApprovals(void func(gate.Stamp) bool) (writes []Write) {
-	for review, stamp := range f.Snapshot.OurReviews(f.Rules) {
-		if review.State == approved && void(stamp) {
-			writes = append(writes, Write{Action: Dismiss, ID: review.ID, State: withdrawApproval, Body: "This approval does not hold for " + gate.Short(f.head()) + "."})
+	for posted, stamp := range f.Snapshot.OurReviews(f.Rules) {
+		if posted.State == approved && void(stamp) {
+			writes = append(writes, Write{Action: Dismiss, ID: posted.ID, State: withdrawApproval, Body: "This approval does not hold for " + review.Short(f.head()) + "."})
 		}
 	}
 	return writes
@@ -92,12 +93,12 @@ func (f Facts) withdrawApprovals(void func(gate.Stamp) bool) (writes []Write) {
 func (f Facts) inline() (comments []Inline, ids []string) {
 	o := f.View.Outcome
 	for i, finding := range slices.Concat(o.Blockers, o.Followups) {
-		anchored := finding.Commit == f.head() && slices.ContainsFunc(f.Anchors[finding.Path], func(hunk gate.Span) bool {
+		anchored := finding.Commit == f.head() && slices.ContainsFunc(f.Anchors[finding.Path], func(hunk review.Span) bool {
 			return hunk.First <= finding.Line && finding.Line <= finding.EndLine && finding.EndLine <= hunk.Last
 		})
 		if anchored && o.Origin == nil && finding.Round == f.View.Round && len(comments) < maxInline {
 			body := f.Scrub.Text(render.InlineFinding(finding, i < len(o.Blockers)))
-			comments = append(comments, Inline{finding.Path, gate.Span{First: finding.Line, Last: finding.EndLine}, body})
+			comments = append(comments, Inline{finding.Path, review.Span{First: finding.Line, Last: finding.EndLine}, body})
 			ids = append(ids, finding.ID)
 		}
 	}

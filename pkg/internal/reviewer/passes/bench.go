@@ -13,7 +13,7 @@ import (
 	"github.com/org/review/pkg/internal/config"
 	"github.com/org/review/pkg/internal/engine"
 	"github.com/org/review/pkg/internal/engine/engines"
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/internal/reviewer"
 )
 
@@ -30,7 +30,7 @@ type bench struct {
 }
 
 // setUp stages what the passes need while their engines open, and waits for both.
-func (j Job) setUp(ctx context.Context, passes []gate.Pass) (*bench, error) {
+func (j Job) setUp(ctx context.Context, passes []review.Pass) (*bench, error) {
 	for _, pass := range passes {
 		if err := j.Meter.Priced(engines.Model(pass.Engine, pass.Model)); err != nil && !pass.Static() {
 			return nil, err
@@ -61,7 +61,7 @@ func (j Job) setUp(ctx context.Context, passes []gate.Pass) (*bench, error) {
 	return b, group.Wait()
 }
 
-func (b *bench) stage(ctx context.Context, passes []gate.Pass) error {
+func (b *bench) stage(ctx context.Context, passes []review.Pass) error {
 	agents := false
 	for _, pass := range passes {
 		facts, _ := engines.Lookup(pass.Engine) // the static pass has none
@@ -99,13 +99,13 @@ func (b *bench) stage(ctx context.Context, passes []gate.Pass) error {
 	return nil
 }
 
-func (b *bench) writable(pass gate.Pass) bool {
+func (b *bench) writable(pass review.Pass) bool {
 	facts, _ := engines.Lookup(pass.Engine)
 	return facts.Builds && b.Inputs.Sandbox == config.WorkspaceWrite
 }
 
 // dirFor returns where a unit's engine starts: in a copy of its own, if it may write.
-func (b *bench) dirFor(pass gate.Pass, task gate.Task) (string, error) {
+func (b *bench) dirFor(pass review.Pass, task review.Task) (string, error) {
 	if !b.writable(pass) {
 		return b.work, nil
 	}
@@ -113,7 +113,7 @@ func (b *bench) dirFor(pass gate.Pass, task gate.Task) (string, error) {
 	return dir, os.CopyFS(dir, os.DirFS(b.work))
 }
 
-func (b *bench) reviewer(pass gate.Pass, dir string, progress func(string)) reviewer.Reviewer {
+func (b *bench) reviewer(pass review.Pass, dir string, progress func(string)) reviewer.Reviewer {
 	if pass.Static() {
 		return reviewer.Static{Repo: b.Repo, Rules: b.Policy.Imports, Evidence: b.evidence}
 	}

@@ -6,13 +6,14 @@ import (
 	"time"
 
 	"github.com/org/review/pkg/internal/base/fault"
+	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/internal/review/gate"
 	"github.com/org/review/pkg/internal/reviewer"
 )
 
 // Describe has one pass's model describe each batch, from the diff alone.
-func (j Job) Describe(ctx context.Context, pass gate.Pass) ([]gate.Description, error) {
-	j.Engines.Warm(ctx, []gate.Pass{pass})
+func (j Job) Describe(ctx context.Context, pass review.Pass) ([]review.Description, error) {
+	j.Engines.Warm(ctx, []review.Pass{pass})
 	model := reviewer.Model{
 		Pass: pass, Effort: string(j.Inputs.Effort), Dir: j.Root.Path("work"),
 		Meter: j.Meter, Progress: j.Info, MaxOutputBytes: int(j.Inputs.MaxOutputBytes),
@@ -28,7 +29,7 @@ func (j Job) Describe(ctx context.Context, pass gate.Pass) ([]gate.Description, 
 		return nil, err
 	}
 	timeout := time.Duration(j.Inputs.Timeout)
-	parts := make([]gate.Description, len(j.Tasks))
+	parts := make([]review.Description, len(j.Tasks))
 	for i, task := range j.Tasks {
 		ctx, cancel := context.WithTimeoutCause(ctx, timeout, fault.New("the description timed out after %s", timeout).Hintf("ask again, or raise timeout"))
 		parts[i], err = model.Describe(ctx, task.Batch)

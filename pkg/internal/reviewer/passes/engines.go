@@ -11,7 +11,7 @@ import (
 	"github.com/org/review/pkg/internal/config"
 	"github.com/org/review/pkg/internal/engine"
 	"github.com/org/review/pkg/internal/engine/engines"
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 )
 
 // Engines opens each engine once, in the background, so that installing and the
@@ -32,7 +32,7 @@ type opening struct {
 }
 
 // Warm starts to open the passes' engines.
-func (e *Engines) Warm(ctx context.Context, passes []gate.Pass) {
+func (e *Engines) Warm(ctx context.Context, passes []review.Pass) {
 	for _, pass := range passes {
 		if pass.Static() || e.opening[pass.Engine] != nil {
 			continue

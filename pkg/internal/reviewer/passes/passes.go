@@ -21,6 +21,7 @@ import (
 	"github.com/org/review/pkg/internal/change/prepare"
 	"github.com/org/review/pkg/internal/engine/engines"
 	"github.com/org/review/pkg/internal/engine/meter"
+	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/internal/review/gate"
 )
 
@@ -32,7 +33,7 @@ type Job struct {
 	*prepare.Prepared
 	Request prepare.Request
 	Work    gate.Work
-	Tasks   []gate.Task
+	Tasks   []review.Task
 
 	Root    *workspace.Root
 	Engines *Engines
@@ -42,21 +43,21 @@ type Job struct {
 	Sources    deps.Request
 	Info, Warn func(string)
 	// PassEnded, if set, is called with all results so far, one call at a time.
-	PassEnded func(pass string, soFar gate.Report)
+	PassEnded func(pass string, soFar review.Report)
 	// UnitEnded, if set, is called with each result at once, on its unit's goroutine.
-	UnitEnded func(gate.Result)
+	UnitEnded func(review.Result)
 }
 
 // Run reviews the tasks. An error means that no model was asked.
-func (j Job) Run(ctx context.Context) (gate.Report, error) {
-	active := slices.DeleteFunc(slices.Clone(j.Passes), func(p gate.Pass) bool { return len(j.tasksOf(p)) == 0 })
+func (j Job) Run(ctx context.Context) (review.Report, error) {
+	active := slices.DeleteFunc(slices.Clone(j.Passes), func(p review.Pass) bool { return len(j.tasksOf(p)) == 0 })
 	b, err := j.setUp(ctx, active)
 	if err != nil {
 		return nil, err
 	}
 	var (
 		mu     sync.Mutex
-		report gate.Report
+		report review.Report
 		all    sync.WaitGroup
 		crash  error
 	)
@@ -87,13 +88,13 @@ func (j Job) slots(passes int) int {
 	return j.Inputs.MaxConcurrency
 }
 
-func (j Job) tasksOf(pass gate.Pass) []gate.Task {
-	return slices.DeleteFunc(slices.Clone(j.Tasks), func(t gate.Task) bool { return t.Pass != pass.Name })
+func (j Job) tasksOf(pass review.Pass) []review.Task {
+	return slices.DeleteFunc(slices.Clone(j.Tasks), func(t review.Task) bool { return t.Pass != pass.Name })
 }
 
-func (j Job) runPass(ctx context.Context, b *bench, pass gate.Pass, slots chan struct{}) gate.Report {
+func (j Job) runPass(ctx context.Context, b *bench, pass review.Pass, slots chan struct{}) review.Report {
 	tasks := j.tasksOf(pass)
-	results := make(gate.Report, len(tasks))
+	results := make(review.Report, len(tasks))
 	var units sync.WaitGroup
 	for i, task := range tasks {
 		slots <- struct{}{}
@@ -101,7 +102,7 @@ func (j Job) runPass(ctx context.Context, b *bench, pass gate.Pass, slots chan s
 			defer func() { <-slots }()
 			result, err := j.runUnit(ctx, b, pass, task)
 			if err != nil {
-				result = gate.Result{Unit: task.Unit, Engine: pass.Engine, Model: engines.Model(pass.Engine, pass.Model), Failure: fault.From(err)}
+				result = review.Result{Unit: task.Unit, Engine: pass.Engine, Model: engines.Model(pass.Engine, pass.Model), Failure: fault.From(err)}
 			}
 			if results[i] = result; j.UnitEnded != nil {
 				j.UnitEnded(result)
@@ -112,7 +113,7 @@ func (j Job) runPass(ctx context.Context, b *bench, pass gate.Pass, slots chan s
 	return results
 }
 
-func (j Job) runUnit(ctx context.Context, b *bench, pass gate.Pass, task gate.Task) (result gate.Result, err error) {
+func (j Job) runUnit(ctx context.Context, b *bench, pass review.Pass, task review.Task) (result review.Result, err error) {
 	defer Recover(&err)
 	if ctx.Err() != nil {
 		return result, context.Cause(ctx)
@@ -124,7 +125,7 @@ func (j Job) runUnit(ctx context.Context, b *bench, pass gate.Pass, task gate.Ta
 	say := func(what string) { j.Info(name + ": " + what) }
 	timeout := time.Duration(j.Inputs.Timeout)
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout,
-		fault.New("pass %s timed out after %s", name, timeout).Hintf("%s; if it happens again, raise timeout", gate.RetryHint))
+		fault.New("pass %s timed out after %s", name, timeout).Hintf("%s; if it happens again, raise timeout", review.RetryHint))
 	defer cancel()
 
 	say("started with " + pass.Engine)
@@ -170,6 +171,6 @@ func every(interval time.Duration, tick func()) (stop func()) {
 // and cleans up.
 func Recover(err *error) {
 	if p := recover(); p != nil {
-		*err = fault.New("the reviewer crashed: %v", p).Hintf("this is a bug in Codex Review; please report it, and %s", gate.RetryHint).Quoting(string(debug.Stack()))
+		*err = fault.New("the reviewer crashed: %v", p).Hintf("this is a bug in Codex Review; please report it, and %s", review.RetryHint).Quoting(string(debug.Stack()))
 	}
 }

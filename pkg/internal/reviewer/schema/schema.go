@@ -10,7 +10,7 @@ import (
 	"github.com/invopop/jsonschema"
 
 	"github.com/org/review/pkg/internal/config"
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/internal/review/handoff"
 	"github.com/org/review/pkg/verdict"
 )
@@ -33,14 +33,14 @@ func Config() []byte {
 func Report() []byte {
 	reflector := jsonschema.Reflector{Anonymous: true, ExpandedStruct: true, AllowAdditionalProperties: true}
 	reflector.Namer = func(t reflect.Type) string {
-		if t == reflect.TypeFor[gate.Report]() {
+		if t == reflect.TypeFor[review.Report]() {
 			return "Results" // its own name is also the root's
 		}
 		return ""
 	}
 	reflector.Mapper = func(t reflect.Type) *jsonschema.Schema {
-		if t == reflect.TypeFor[gate.Status]() {
-			return &jsonschema.Schema{Type: "string", Enum: []any{gate.Accept, gate.Reject, gate.Failed}}
+		if t == reflect.TypeFor[review.Status]() {
+			return &jsonschema.Schema{Type: "string", Enum: []any{review.Accept, review.Reject, review.Failed}}
 		}
 		return nil
 	}

@@ -14,7 +14,7 @@ import (
 
 	"github.com/org/review/pkg/internal/change/diff"
 	"github.com/org/review/pkg/internal/change/git"
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/internal/testing/gittest"
 )
 
@@ -48,7 +48,7 @@ func fetchRows(b *bench) (rows []row) {
 }
 
 // fetchers returns our way, then the git program's.
-func (b *bench) fetchers(url string, c gate.Commits, files int) []func(string) sample {
+func (b *bench) fetchers(url string, c review.Commits, files int) []func(string) sample {
 	return []func(string) sample{func(dir string) sample {
 		s := b.child("prepare", url, dir, c.MergeBase, c.Head, c.Base, c.Merge)
 		b.expectFiles(filepath.Join(dir, "tree"), files)

@@ -6,7 +6,7 @@ import (
 	"math/rand/v2"
 	"strings"
 
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/internal/testing/gittest"
 )
 
@@ -44,13 +44,13 @@ func pathOf(i int) string { return fmt.Sprintf("area%d/package%d/file%d.go", i/1
 
 // pullRequest makes a packed repository of that many files, 3.6 KB on average,
 // with a change to ten of them, a base that has moved on, and their merge.
-func (b *bench) pullRequest(count int) (*gittest.Repo, gate.Commits) {
+func (b *bench) pullRequest(count int) (*gittest.Repo, review.Commits) {
 	files := gittest.Files{}
 	for i := range count {
 		files[pathOf(i)] = source(i, 12+i*7919%200)
 	}
 	repo := gittest.New(b)
-	commits := gate.Commits{MergeBase: repo.Commit("main", files)}
+	commits := review.Commits{MergeBase: repo.Commit("main", files)}
 	head, base := maps.Clone(files), files
 	for i := range 10 {
 		head[pathOf(i*count/10)] = edited(files[pathOf(i*count/10)])

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/internal/testing/githubtest"
 	"github.com/org/review/pkg/internal/testing/modeltest"
 	"github.com/org/review/pkg/internal/testing/testbed"
@@ -37,7 +37,7 @@ func runRows(b *bench) []row {
 	gh := githubtest.New()
 	defer gh.Close()
 	repo := gh.NewRepo("org/app")
-	repo.SetRole("author", gate.RoleWrite)
+	repo.SetRole("author", review.RoleWrite)
 	repo.Commit("main", "Start", githubtest.Write("a.go", "package a\n"))
 
 	branch, requests := "feature", 0

@@ -12,7 +12,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/internal/testing/githubtest"
 	"github.com/org/review/pkg/internal/testing/modeltest"
 	"github.com/org/review/pkg/internal/testing/testbed"
@@ -48,7 +48,7 @@ func play(binary string) error {
 	fmt.Println("The binary and Codex are real. GitHub is a fake, and THE MODEL IS SCRIPTED:")
 	fmt.Println("its findings were written beforehand, and say nothing about review quality.")
 	repo := gh.NewRepo("org/shop")
-	repo.SetRole("author", gate.RoleWrite)
+	repo.SetRole("author", review.RoleWrite)
 	repo.Commit("main", "Add the cart", githubtest.Write("cart.go", cart))
 	repo.Commit("coupons", "Add coupons", githubtest.Write("cart.go", cart+buggy))
 	pr := repo.Open(githubtest.NewPull{Branch: "coupons", Title: "Add fixed-amount coupons"})

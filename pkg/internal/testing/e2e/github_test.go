@@ -11,7 +11,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/internal/testing/githubtest"
 )
 
@@ -50,7 +50,7 @@ func (w *world) commit(ts *testscript.TestScript, _ bool, args []string) {
 func (w *world) configure(ts *testscript.TestScript, _ bool, args []string) {
 	switch args[0] {
 	case "role":
-		w.repo.SetRole(args[1], gate.Role(slices.Index([]string{"none", "read", "triage", "write", "maintain", "admin"}, args[2])))
+		w.repo.SetRole(args[1], review.Role(slices.Index([]string{"none", "read", "triage", "write", "maintain", "admin"}, args[2])))
 	case "user-id":
 		w.gh.SetUserID(args[1], int64(must(strconv.Atoi(args[2]))))
 	case "default-branch":
@@ -85,7 +85,7 @@ func (w *world) configure(ts *testscript.TestScript, _ bool, args []string) {
 func (w *world) pr(ts *testscript.TestScript, _ bool, args []string) {
 	action := w.act(ts, args[0], args[1:])
 	ts.Setenv("HEAD", w.pull.Head())
-	ts.Setenv("SHORT", gate.Short(w.pull.Head()))
+	ts.Setenv("SHORT", review.Short(w.pull.Head()))
 	if action != "" && !w.interrupting.Load() {
 		name := "pull_request"
 		if w.review.Event.Name == "pull_request_target" || slices.Contains(args, "on=pull_request_target") {

@@ -16,7 +16,7 @@ import (
 
 	"github.com/org/review/pkg/internal/config"
 	"github.com/org/review/pkg/internal/github"
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/internal/review/pipeline"
 	"github.com/org/review/pkg/internal/testing/githubtest"
 	"github.com/org/review/pkg/internal/testing/modeltest"
@@ -178,7 +178,7 @@ func TestPanicIsFailedAndLeavesNothing(t *testing.T) {
 			GitHub: must(github.New(github.Options{APIURL: w.gh.APIURL, Token: w.token, Repository: "org/app"})), ServerURL: w.gh.URL, Repository: "org/app",
 			TempDir: temp, Env: func(string) string { return "" }, Info: crash, Warn: crash,
 		}.PullRequest(context.Background(), pipeline.Target{Number: 1})
-		if result.Outcome.Status != gate.Failed || result.ExitCode() != 3 || !strings.Contains(result.Outcome.Failure.Cause, "planted") || len(roots(temp)) > 0 {
+		if result.Outcome.Status != review.Failed || result.ExitCode() != 3 || !strings.Contains(result.Outcome.Failure.Cause, "planted") || len(roots(temp)) > 0 {
 			t.Errorf("a panic at %q gave %+v, and left %v", at, result.Outcome, roots(temp))
 		}
 	}

@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/internal/testing/githubtest"
 	"github.com/org/review/pkg/internal/testing/modeltest"
 	"github.com/org/review/pkg/internal/testing/testbed"
@@ -40,7 +40,7 @@ func newWorld(dir string) *world {
 	w := &world{dir: dir, gh: githubtest.New()}
 	w.repo = w.gh.NewRepo("org/app")
 	w.repo.Commit("main", "Add Sum", githubtest.Write("calc.go", calcBefore))
-	for login, role := range map[string]gate.Role{"author": gate.RoleWrite, "writer": gate.RoleWrite, "maintainer": gate.RoleMaintain, "reader": gate.RoleRead} {
+	for login, role := range map[string]review.Role{"author": review.RoleWrite, "writer": review.RoleWrite, "maintainer": review.RoleMaintain, "reader": review.RoleRead} {
 		w.repo.SetRole(login, role)
 	}
 	w.model = modeltest.Start(w.answer)

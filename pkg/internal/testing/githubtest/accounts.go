@@ -7,7 +7,7 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 )
 
 // ActionsBot is the account behind every job's token.
@@ -15,7 +15,7 @@ const ActionsBot = "github-actions[bot]"
 
 // User returns an account, and creates it on first use. A login that ends in
 // "[bot]" is a bot's.
-func (s *Server) User(login string) gate.User {
+func (s *Server) User(login string) review.User {
 	defer s.lock()()
 	return s.user(login)
 }
@@ -29,13 +29,13 @@ func (s *Server) SetUserID(login string, id int64) {
 	s.users[strings.ToLower(login)] = user
 }
 
-func (s *Server) user(login string) gate.User {
+func (s *Server) user(login string) review.User {
 	if login == "" {
 		misuse("an account needs a login")
 	}
 	key := strings.ToLower(login)
 	if _, known := s.users[key]; !known {
-		s.users[key] = gate.User{ID: s.nextID(), Login: login, Bot: strings.HasSuffix(login, "[bot]")}
+		s.users[key] = review.User{ID: s.nextID(), Login: login, Bot: strings.HasSuffix(login, "[bot]")}
 	}
 	return s.users[key]
 }
@@ -44,7 +44,7 @@ func (s *Server) user(login string) gate.User {
 type Permissions map[string]string
 
 type token struct {
-	user        gate.User   // zero for a request with no token
+	user        review.User // zero for a request with no token
 	permissions Permissions // nil for a person, whose role decides
 	only        *Repo       // set for a job
 }
@@ -93,14 +93,14 @@ func (s *Server) authenticate(req *http.Request) *token {
 // or a role of a person.
 type need struct {
 	scope, level string
-	role         gate.Role
+	role         review.Role
 }
 
-func reading(scope string) need { return need{scope, "read", gate.RoleRead} }
-func writing(scope string) need { return need{scope, "write", gate.RoleWrite} }
+func reading(scope string) need { return need{scope, "read", review.RoleRead} }
+func writing(scope string) need { return need{scope, "write", review.RoleWrite} }
 
 // conversing is a write that any person who can see the repository may make.
-var conversing = need{"pull-requests", "write", gate.RoleRead}
+var conversing = need{"pull-requests", "write", review.RoleRead}
 
 func (t *token) anonymous() bool { return t.user.ID == 0 }
 func (t *token) person() bool    { return t.permissions == nil }
@@ -111,7 +111,7 @@ func (t *token) sees(r *Repo) bool {
 		return false
 	}
 	if t.person() {
-		return r.role(t.user) >= gate.RoleRead
+		return r.role(t.user) >= review.RoleRead
 	}
 	return r.settings.Public || t.only == nil || t.only == r
 }
@@ -138,36 +138,36 @@ func (t *token) denial() string {
 }
 
 type grant struct {
-	role gate.Role
+	role review.Role
 	name string // of a custom role
 }
 
 // SetRole gives a person a role. Their author_association stays CONTRIBUTOR, as a
 // private member's does.
-func (r *Repo) SetRole(login string, role gate.Role) { r.SetCustomRole(login, "", role) }
+func (r *Repo) SetRole(login string, role review.Role) { r.SetCustomRole(login, "", role) }
 
 // SetCustomRole gives a person an organisation's own role, which extends a built-in one.
-func (r *Repo) SetCustomRole(login, name string, extends gate.Role) {
+func (r *Repo) SetCustomRole(login, name string, extends review.Role) {
 	defer r.s.lock()()
 	r.grants[r.s.user(login).ID] = grant{extends, name}
 }
 
-func (r *Repo) role(user gate.User) gate.Role {
+func (r *Repo) role(user review.User) review.Role {
 	role := r.grants[user.ID].role
 	if r.settings.Public {
-		return max(role, gate.RoleRead)
+		return max(role, review.RoleRead)
 	}
 	return role
 }
 
 // association misleads, as GitHub's does: a member with no access to the
 // repository is a MEMBER, and a writer whose membership is private is not.
-func (r *Repo) association(user gate.User) string {
+func (r *Repo) association(user review.User) string {
 	granted, listed := r.grants[user.ID]
 	switch {
 	case !listed:
 		return "NONE"
-	case granted.role >= gate.RoleWrite:
+	case granted.role >= review.RoleWrite:
 		return "CONTRIBUTOR"
 	}
 	return "MEMBER"
@@ -195,8 +195,8 @@ func getPermission(c *call) reply {
 		"permission": []string{"none", "read", "read", "write", "write", "admin"}[role],
 		"role_name":  name,
 		"user": c.s.userJSON(user).with(object{"role_name": name, "permissions": object{
-			"pull": role >= gate.RoleRead, "triage": role >= gate.RoleTriage, "push": role >= gate.RoleWrite,
-			"maintain": role >= gate.RoleMaintain, "admin": role >= gate.RoleAdmin,
+			"pull": role >= review.RoleRead, "triage": role >= review.RoleTriage, "push": role >= review.RoleWrite,
+			"maintain": role >= review.RoleMaintain, "admin": role >= review.RoleAdmin,
 		}}),
 	})
 }

@@ -8,7 +8,7 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 )
 
 const maxBodyCharacters = 65536
@@ -18,12 +18,12 @@ type Comment struct {
 	ID      int64
 	NodeID  string
 	URL     string
-	Author  gate.User
+	Author  review.User
 	Body    string
 	Created time.Time
 	Updated time.Time
 	// Editor made the latest edit; the zero User if there was none.
-	Editor gate.User
+	Editor review.User
 	// Minimized is why it is folded away, such as "OUTDATED", or "".
 	Minimized string
 	Reactions []Reaction
@@ -33,7 +33,7 @@ type Comment struct {
 
 // Reaction is one account's emoji.
 type Reaction struct {
-	By      gate.User
+	By      review.User
 	Content string // such as "eyes"
 
 	id int64
@@ -67,7 +67,7 @@ func (t *Thread) DeleteComment(id int64) {
 	t.comments = slices.DeleteFunc(t.comments, func(c *Comment) bool { return c == gone })
 }
 
-func (t *Thread) addComment(author gate.User, body string) *Comment {
+func (t *Thread) addComment(author review.User, body string) *Comment {
 	t.touch()
 	id := t.repo.s.nextID()
 	c := &Comment{
@@ -78,7 +78,7 @@ func (t *Thread) addComment(author gate.User, body string) *Comment {
 	return c
 }
 
-func (c *Comment) edit(editor gate.User, body string) {
+func (c *Comment) edit(editor review.User, body string) {
 	c.thread.touch()
 	c.Body, c.Editor, c.Updated = body, editor, c.thread.updated
 }

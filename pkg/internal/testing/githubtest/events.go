@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 )
 
 // An Event is what starts a workflow, frozen at the moment that it was made.
@@ -16,7 +16,7 @@ type Event struct {
 	Payload []byte
 	// SHA and Ref are GITHUB_SHA and GITHUB_REF.
 	SHA, Ref string
-	Actor    gate.User
+	Actor    review.User
 
 	// These are what a run shows as its head.
 	head, branch string
@@ -26,7 +26,7 @@ type Event struct {
 	target string
 }
 
-func (r *Repo) event(name, action string, actor gate.User, payload object) Event {
+func (r *Repo) event(name, action string, actor review.User, payload object) Event {
 	payload.with(object{"action": action, "repository": r.json(), "sender": r.s.userJSON(actor)})
 	tip := r.tip(r.defaultBranch)
 	return Event{

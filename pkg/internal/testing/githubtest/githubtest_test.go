@@ -13,7 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	gogithub "github.com/google/go-github/v66/github"
 
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 )
 
 func setUp(t *testing.T) (*Server, *Repo, *Pull) {
@@ -204,8 +204,8 @@ func TestQueueIsRebuilt(t *testing.T) {
 
 func TestTokens(t *testing.T) {
 	gh, repo, pr := setUp(t)
-	repo.SetRole("reader", gate.RoleRead)
-	repo.SetRole("writer", gate.RoleWrite)
+	repo.SetRole("reader", review.RoleRead)
+	repo.SetRole("writer", review.RoleWrite)
 	comment := strings.TrimPrefix(pr.Comment("author", "Mine.").NodeID, "IC_")
 	for _, tc := range []struct {
 		token, method, path string

@@ -5,13 +5,13 @@ import (
 	"slices"
 	"time"
 
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 )
 
 // AutoMerge is a pull request's auto-merge; the zero value is off. A push leaves
 // it on, and nothing merges until a test calls Merge.
 type AutoMerge struct {
-	By     gate.User
+	By     review.User
 	Method Method
 	// Head is the expectedHeadOid that it was enabled with, if any.
 	Head string
@@ -20,7 +20,7 @@ type AutoMerge struct {
 
 type timelineEvent struct {
 	kind       string // the GraphQL type
-	actor      gate.User
+	actor      review.User
 	at         time.Time
 	reasonCode string
 }
@@ -59,7 +59,7 @@ func (p *Pull) startAutoMerge(auto AutoMerge) {
 	p.timeline = append(p.timeline, timelineEvent{kind: enabledEvents[auto.Method], actor: auto.By, at: auto.At})
 }
 
-func (p *Pull) stopAutoMerge(actor gate.User, reasonCode string) {
+func (p *Pull) stopAutoMerge(actor review.User, reasonCode string) {
 	if p.autoMerge == (AutoMerge{}) {
 		return
 	}

@@ -11,7 +11,7 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 )
 
 // Repo is one repository.
@@ -24,7 +24,7 @@ type Repo struct {
 	Dir string
 
 	s             *Server
-	owner         gate.User
+	owner         review.User
 	name          string
 	parent        *Repo
 	deleted       bool
@@ -89,7 +89,7 @@ func (s *Server) newRepo(fullName string) *Repo {
 		grants: map[int64]grant{}, workflowIDs: map[string]int64{},
 	}
 	r.Dir = filepath.Join(s.dir, strconv.FormatInt(r.ID, 10)+".git")
-	r.grants[r.owner.ID] = grant{role: gate.RoleAdmin}
+	r.grants[r.owner.ID] = grant{role: review.RoleAdmin}
 	check(os.Mkdir(r.Dir, 0o700))
 	r.git("init", "--quiet", "--bare", "--template=", "--initial-branch=main")
 	check(os.WriteFile(filepath.Join(r.Dir, "config"), []byte(gitConfig), 0o600))
@@ -171,12 +171,12 @@ func compare(c *call) reply {
 
 // Status is a commit status.
 type Status struct {
-	SHA         string    `json:"-"`
-	Creator     gate.User `json:"-"`
-	Context     string    `json:"context"`
-	State       string    `json:"state"`
-	Description string    `json:"description"`
-	TargetURL   string    `json:"target_url"`
+	SHA         string      `json:"-"`
+	Creator     review.User `json:"-"`
+	Context     string      `json:"context"`
+	State       string      `json:"state"`
+	Description string      `json:"description"`
+	TargetURL   string      `json:"target_url"`
 }
 
 // Statuses returns every status that was set on a commit, oldest first.

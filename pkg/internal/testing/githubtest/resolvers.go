@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 )
 
 func (c *call) queryRoot() object {
@@ -89,7 +89,7 @@ func (c *call) nodes(args object) any {
 	return nodes
 }
 
-func actorNode(u gate.User) object {
+func actorNode(u review.User) object {
 	return object{"__typename": userType(u), "login": strings.TrimSuffix(u.Login, "[bot]"), "databaseId": u.ID}
 }
 

@@ -6,7 +6,7 @@ import (
 	"net/http"
 	"slices"
 
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 )
 
 // ActionsAppID is the App behind this server's Actions. As on an Enterprise
@@ -82,12 +82,12 @@ func (r *Repo) hasMergeQueue(branch string) bool {
 	return p != nil && p.HasMergeQueue || slices.ContainsFunc(r.rulesOf(branch), func(rule object) bool { return rule["type"] == "merge_queue" })
 }
 
-func administering(scope, level string) need { return need{scope, level, gate.RoleAdmin} }
+func administering(scope, level string) need { return need{scope, level, review.RoleAdmin} }
 
 // administers is asked by handlers, since `may` lets anyone read a public repository.
 func (c *call) administers(scope string) bool {
 	if c.token.person() {
-		return c.repo.role(c.token.user) >= gate.RoleAdmin
+		return c.repo.role(c.token.user) >= review.RoleAdmin
 	}
 	return c.token.permissions[scope] != ""
 }

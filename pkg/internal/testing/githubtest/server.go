@@ -35,7 +35,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 )
 
 // Server is one GitHub. It is safe for concurrent use.
@@ -52,7 +52,7 @@ type Server struct {
 
 	mu      sync.Mutex // guards what follows, and all of every Repo and Pull
 	repos   map[string]*Repo
-	users   map[string]gate.User
+	users   map[string]review.User
 	tokens  map[string]*token
 	lastID  int64
 	commits int64 // dates the next commit
@@ -68,7 +68,7 @@ func New() *Server {
 		dir:    must(os.MkdirTemp("", "githubtest-")),
 		closed: make(chan struct{}),
 		repos:  map[string]*Repo{},
-		users:  map[string]gate.User{ActionsBot: {ID: 41898282, Login: ActionsBot, Bot: true}},
+		users:  map[string]review.User{ActionsBot: {ID: 41898282, Login: ActionsBot, Bot: true}},
 		tokens: map[string]*token{},
 		lastID: 1000,
 	}

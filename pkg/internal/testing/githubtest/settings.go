@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 )
 
 // AddSecret gives the repository a secret for Actions. The fake keeps no values.
@@ -84,7 +84,7 @@ func listCodeownersErrors(c *call) reply {
 			number, rule, _ := strings.Cut(line, ":")
 			for word := range strings.FieldsSeq(rule) {
 				login, named := strings.CutPrefix(word, "@")
-				if named && !strings.Contains(login, "/") && c.repo.role(c.s.user(login)) < gate.RoleWrite {
+				if named && !strings.Contains(login, "/") && c.repo.role(c.s.user(login)) < review.RoleWrite {
 					errs = append(errs, object{"line": json.Number(number), "column": 1, "kind": "Unknown owner", "message": "Unknown owner", "path": path})
 				}
 			}

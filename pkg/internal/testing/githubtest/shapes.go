@@ -6,7 +6,7 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 )
 
 // An object is JSON as GitHub sends it. These are not go-github's structs, which
@@ -45,14 +45,14 @@ func orNull[T comparable](value T) any {
 
 func nodeID(kind string, id int64) string { return fmt.Sprintf("%s_%d", kind, id) }
 
-func userType(u gate.User) string {
+func userType(u review.User) string {
 	if u.Bot {
 		return "Bot"
 	}
 	return "User"
 }
 
-func (s *Server) userJSON(u gate.User) object {
+func (s *Server) userJSON(u review.User) object {
 	path := url.PathEscape(u.Login)
 	api := s.APIURL + "/users/" + path
 	return object{

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 )
 
 // A Thread is an issue, or the part of a pull request that is like one.
@@ -15,7 +15,7 @@ type Thread struct {
 	repo        *Repo
 	pull        *Pull // nil for an issue
 	id          int64
-	author      gate.User
+	author      review.User
 	title, body string
 	labels      []string
 	locked      bool
@@ -83,7 +83,7 @@ func (t *Thread) SetLocked(locked bool) {
 }
 
 func (t *Thread) lockedTo(tok *token) bool {
-	return t.locked && (!tok.person() || t.repo.role(tok.user) < gate.RoleWrite)
+	return t.locked && (!tok.person() || t.repo.role(tok.user) < review.RoleWrite)
 }
 
 // Reactions returns the reactions to the issue or pull request itself.

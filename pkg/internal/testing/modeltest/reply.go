@@ -11,11 +11,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 )
 
 // DefaultUsage is what each reply reports, unless Using says otherwise.
-var DefaultUsage = gate.Usage{Input: 1000, Cached: 200, Output: 50}
+var DefaultUsage = review.Usage{Input: 1000, Cached: 200, Output: 50}
 
 // answerTool is the tool through which Claude Code takes a structured answer.
 const answerTool = "StructuredOutput"
@@ -28,7 +28,7 @@ type Reply struct {
 	status        int
 	noRetryAfter  bool
 	delay         time.Duration
-	usage         *gate.Usage
+	usage         *review.Usage
 	broken        bool
 	cutOff        bool
 	refusal       bool
@@ -98,7 +98,7 @@ func (r Reply) CutOff() Reply { r.cutOff = true; return r }
 func (r Reply) After(delay time.Duration) Reply { r.delay = delay; return r }
 
 // Using sets the tokens reported. With none, the reply reports no usage at all.
-func (r Reply) Using(tokens gate.Usage) Reply { r.usage = &tokens; return r }
+func (r Reply) Using(tokens review.Usage) Reply { r.usage = &tokens; return r }
 
 // adapt turns an intent into a call of a tool that this engine has.
 func (r Reply) adapt(req Request) Reply {

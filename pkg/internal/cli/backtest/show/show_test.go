@@ -7,13 +7,13 @@ import (
 
 	"github.com/org/review/pkg/internal/base/fault"
 	"github.com/org/review/pkg/internal/cli/backtest"
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/verdict"
 )
 
 // saying is a report with these words wherever others' text can be.
 func saying(words string) backtest.Report {
-	finding := gate.Finding{Finding: verdict.Finding{
+	finding := review.Finding{Finding: verdict.Finding{
 		Title: words, Category: verdict.Category(words), Path: words, Evidence: words, Explanation: words, Suggestion: words,
 	}}
 	failure := &fault.Error{Cause: words, Hint: words}
@@ -24,7 +24,7 @@ func saying(words string) backtest.Report {
 		Pulls: []backtest.Pull{{
 			Number: 1, Title: words, URL: "javascript:" + words, Reverted: &backtest.Revert{By: words, URL: "javascript:" + words},
 			Reviews: []backtest.Review{
-				{Status: backtest.Blocked, Blockers: []gate.Finding{finding}, Followups: []gate.Finding{finding}},
+				{Status: backtest.Blocked, Blockers: []review.Finding{finding}, Followups: []review.Finding{finding}},
 				{Status: backtest.Failed, Failure: failure},
 			},
 		}},

@@ -15,7 +15,7 @@ import (
 
 	"github.com/org/review/pkg/internal/base/text"
 	"github.com/org/review/pkg/internal/cli/backtest"
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 )
 
 const maxTitle = 300
@@ -25,7 +25,7 @@ var statusWords = map[backtest.Status]string{
 }
 
 func status(r backtest.Review) string {
-	if r.Basis == gate.NothingToReview {
+	if r.Basis == review.NothingToReview {
 		return "nothing to review"
 	}
 	return statusWords[r.Status]
@@ -48,7 +48,7 @@ func dollars(usd float64) string {
 	return fmt.Sprintf("%.2f USD", usd)
 }
 
-func spending(u gate.Usage) string { return amount(u.Tokens(), u.CostUSD) }
+func spending(u review.Usage) string { return amount(u.Tokens(), u.CostUSD) }
 
 func duration(seconds float64) string {
 	if seconds < 10 {

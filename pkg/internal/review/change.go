@@ -1,4 +1,4 @@
-package gate
+package review
 
 // Commits are the four commits that a review is about.
 type Commits struct {

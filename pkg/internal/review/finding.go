@@ -1,4 +1,4 @@
-package gate
+package review
 
 import (
 	"cmp"
@@ -37,9 +37,9 @@ func FindingID(f verdict.Finding) string {
 	return Hash(f.Path, cmp.Or(Squeeze(f.Evidence), f.Title))[:12]
 }
 
-// add puts a finding in a list in which equal ids are one finding.
-func add(list []Finding, f Finding) []Finding {
-	i := index(list, f.ID)
+// Add puts a finding in a list in which equal ids are one finding.
+func Add(list []Finding, f Finding) []Finding {
+	i := Index(list, f.ID)
 	if i < 0 {
 		return append(list, f)
 	}
@@ -54,10 +54,10 @@ func add(list []Finding, f Finding) []Finding {
 	return list
 }
 
-func index(list []Finding, id string) int {
+func Index(list []Finding, id string) int {
 	return slices.IndexFunc(list, func(f Finding) bool { return f.ID == id })
 }
 
-func without(list, others []Finding) []Finding {
-	return slices.DeleteFunc(list, func(f Finding) bool { return index(others, f.ID) >= 0 })
+func Without(list, others []Finding) []Finding {
+	return slices.DeleteFunc(list, func(f Finding) bool { return Index(others, f.ID) >= 0 })
 }

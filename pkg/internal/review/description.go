@@ -1,7 +1,4 @@
-package gate
-
-// DescriptionTopic is the topic of the one comment that describes a change.
-const DescriptionTopic Topic = "description"
+package review
 
 // A Description is a model's account of one batch. No verdict rests on it.
 type Description struct {

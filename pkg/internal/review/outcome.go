@@ -1,4 +1,4 @@
-package gate
+package review
 
 import (
 	"fmt"

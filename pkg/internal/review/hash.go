@@ -1,4 +1,4 @@
-package gate
+package review
 
 import (
 	"crypto/sha256"
@@ -28,8 +28,8 @@ func ContentHash(files []File) string {
 	return Hash(entries...)
 }
 
-// layout identifies how a change was split, without which a batch's number means nothing.
-func (c Change) layout() string {
+// Layout identifies how a change was split, without which a batch's number means nothing.
+func (c Change) Layout() string {
 	var parts []string
 	for _, batch := range c.Batches {
 		parts = append(parts, fmt.Sprintf("%q", batch.Paths))
@@ -43,3 +43,6 @@ func Squeeze(s string) string { return strings.Join(strings.Fields(s), " ") }
 
 // Short abbreviates a commit id for reading.
 func Short(commit string) string { return commit[:min(len(commit), 12)] }
+
+// ContentKey is what a rejection is about: content and policy, whoever the reviewers.
+func (h Hashes) ContentKey() string { return Hash(h.Content, h.Policy)[:32] }

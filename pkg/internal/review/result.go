@@ -1,4 +1,4 @@
-package gate
+package review
 
 import (
 	"fmt"
@@ -51,7 +51,7 @@ type Report []Result
 // A report can come from another job, so the reviewer's own checks are not relied on.
 func (r Result) defect(task Task) *fault.Error {
 	stands := len(r.Blockers) > 0 || slices.ContainsFunc(r.Prior, func(p verdict.PriorFinding) bool {
-		return p.Status == verdict.Standing && index(task.Prior, p.ID) >= 0
+		return p.Status == verdict.Standing && Index(task.Prior, p.ID) >= 0
 	})
 	switch {
 	case r.Failure != nil:
@@ -65,8 +65,8 @@ func (r Result) defect(task Task) *fault.Error {
 // RetryHint is the remedy for a failure that may well not happen again.
 const RetryHint = "comment `/retry`, or rerun the job"
 
-// of returns a task's one result. None, or more than one, is a failure.
-func (r Report) of(task Task) Result {
+// Of returns a task's one result. None, or more than one, is a failure.
+func (r Report) Of(task Task) Result {
 	unit := task.Unit
 	var found []Result
 	for _, result := range r {
@@ -81,7 +81,7 @@ func (r Report) of(task Task) Result {
 	return found[0]
 }
 
-func (r Report) has(unit Unit) bool {
+func (r Report) Has(unit Unit) bool {
 	return slices.ContainsFunc(r, func(result Result) bool { return result.Unit == unit })
 }
 

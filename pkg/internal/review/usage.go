@@ -1,4 +1,4 @@
-package gate
+package review
 
 // Usage is what model calls consumed. Input includes Cached, and Output includes reasoning.
 type Usage struct {

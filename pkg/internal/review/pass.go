@@ -1,0 +1,21 @@
+package review
+
+// A Pass is one reviewer's look at the whole change.
+type Pass struct {
+	Name   string `json:"name"`
+	Engine string `json:"engine"`
+	Model  string `json:"model,omitempty"`
+}
+
+// StaticEngine is the engine that has no model.
+const StaticEngine = "static"
+
+// Static reports whether the pass has no model. Such a pass takes the change in
+// one unit, and answers only for its own findings.
+func (p Pass) Static() bool { return p.Engine == StaticEngine }
+
+// A Task is a unit, with the earlier blockers that it must answer for.
+type Task struct {
+	Unit
+	Prior []Finding `json:"prior,omitempty"`
+}
