@@ -331,7 +331,7 @@ func (r *rig) verdicts(pr *githubtest.Pull, want ...string) {
 	r.Helper()
 	var got []string
 	for _, c := range posts(pr, gate.AggregateTopic) {
-		got = append(got, gate.Posts([]review.Comment{{Body: c.Body}}, review.User{}, false)[0].Stamp.Status.String())
+		got = append(got, gate.Posts([]review.Comment{{Body: c.Body}}, review.User{}, false)[0].Header.Status.String())
 	}
 	if !slices.Equal(got, want) {
 		r.Fatalf("#%d has the verdicts %v, want %v", pr.Number, got, want)

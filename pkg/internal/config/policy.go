@@ -23,7 +23,7 @@ func Rules(in Inputs, file File) gate.Rules {
 	rules := gate.Rules{
 		Passes: passes, Reuse: in.Reuse, Advisory: in.Advisory,
 		HearRebuttals: in.IncludePRComments, RebuttalFrom: gate.Audience(in.RebuttalFrom),
-		MaxPleas: int(file.MaxRebuttals), ConvergeAfter: int(file.ConvergeAfter), Override: file.Override.Least(),
+		MaxAppeals: int(file.MaxRebuttals), ConvergeAfter: int(file.ConvergeAfter), Override: file.Override.Least(),
 		Bots: file.Bots, AutoMergeBots: file.AutoMergeBots,
 	}
 	if !in.Advisory {

@@ -38,7 +38,7 @@ func (c Change) Layout() string {
 }
 
 // Squeeze reduces every run of white space to one space, which is how quotes and
-// pleas are compared.
+// appeals are compared.
 func Squeeze(s string) string { return strings.Join(strings.Fields(s), " ") }
 
 // Short abbreviates a commit id for reading.

@@ -14,8 +14,8 @@ const StaticEngine = "static"
 // one unit, and answers only for its own findings.
 func (p Pass) Static() bool { return p.Engine == StaticEngine }
 
-// A Task is a unit, with the earlier blockers that it must answer for.
+// A Task is a unit, with the open blockers that it must answer for.
 type Task struct {
 	Unit
-	Prior []Finding `json:"prior,omitempty"`
+	Open []Finding `json:"prior,omitempty"`
 }

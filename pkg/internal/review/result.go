@@ -25,7 +25,7 @@ type Result struct {
 	Summary          string                 `json:"summary,omitempty"`
 	Blockers         []Finding              `json:"blocking_issues,omitempty"`
 	Followups        []Finding              `json:"followup_recommendations,omitempty"`
-	Prior            []verdict.PriorFinding `json:"prior_findings,omitempty"`
+	Answers          []verdict.PriorFinding `json:"prior_findings,omitempty"`
 	RebuttalResponse string                 `json:"rebuttal_response,omitempty"`
 	Assessment       verdict.Assessment     `json:"assessment,omitzero"`
 	Tried            string                 `json:"tried,omitempty"`
@@ -40,8 +40,8 @@ type Result struct {
 	DiffOnly bool    `json:"diff_only,omitempty"`
 	Usage    Usage   `json:"usage,omitzero"`
 	Seconds  float64 `json:"seconds,omitempty"`
-	// Kept is set when an earlier run paid for it.
-	Kept bool `json:"kept,omitempty"`
+	// Cached is set when an earlier run paid for it.
+	Cached bool `json:"kept,omitempty"`
 }
 
 // A Report is the results of some units, in any order.
@@ -50,8 +50,8 @@ type Report []Result
 // defect says why the result is no verdict on the task, or is nil if it is one.
 // A report can come from another job, so the reviewer's own checks are not relied on.
 func (r Result) defect(task Task) *fault.Error {
-	stands := len(r.Blockers) > 0 || slices.ContainsFunc(r.Prior, func(p verdict.PriorFinding) bool {
-		return p.Status == verdict.Standing && Index(task.Prior, p.ID) >= 0
+	stands := len(r.Blockers) > 0 || slices.ContainsFunc(r.Answers, func(p verdict.PriorFinding) bool {
+		return p.Status == verdict.Standing && Index(task.Open, p.ID) >= 0
 	})
 	switch {
 	case r.Failure != nil:
@@ -89,7 +89,7 @@ func (r Report) Has(unit Unit) bool {
 func (r Report) Spent() Usage {
 	var total Usage
 	for _, result := range r {
-		if !result.Kept {
+		if !result.Cached {
 			total = total.Plus(result.Usage)
 		}
 	}

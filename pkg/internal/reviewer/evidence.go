@@ -36,7 +36,7 @@ type place struct{ commit, path string }
 // Check turns a verdict into a result, with its findings checked and its text scrubbed.
 func (e *Evidence) Check(ctx context.Context, v verdict.Verdict) review.Result {
 	r := review.Result{
-		Decision: v.Verdict, Summary: v.Summary, Prior: v.PriorFindings,
+		Decision: v.Verdict, Summary: v.Summary, Answers: v.PriorFindings,
 		RebuttalResponse: v.RebuttalResponse, Assessment: v.Assessment, Tried: v.Tried,
 	}
 	for _, f := range v.BlockingIssues {
@@ -154,8 +154,8 @@ func (e *Evidence) source(ctx context.Context, at place) *source {
 // what is left of it. A result from another job goes through here again.
 func Scrubbed(r review.Result, s scrub.Scrubber) review.Result {
 	s.Each(&r.Summary, &r.RebuttalResponse, &r.Tried, &r.Assessment.MergeAdvice, &r.Diagram, &r.Model)
-	for i := range r.Prior {
-		s.Each(&r.Prior[i].ID, &r.Prior[i].Reason)
+	for i := range r.Answers {
+		s.Each(&r.Answers[i].ID, &r.Answers[i].Reason)
 	}
 	for _, list := range [][]review.Finding{r.Blockers, r.Followups} {
 		for i := range list {

@@ -64,7 +64,7 @@ func (c *conversation) verdict(ctx context.Context) (verdict.Verdict, error) {
 	if err != nil {
 		return verdict.Verdict{}, err
 	}
-	v, problem := parse(first, c.task.Prior)
+	v, problem := parse(first, c.task.Open)
 	if problem != nil {
 		if v, err = c.repair(ctx, first, problem); err != nil {
 			return v, err
@@ -91,7 +91,7 @@ func (c *conversation) repair(ctx context.Context, first string, problem error) 
 	if err != nil {
 		return verdict.Verdict{}, err
 	}
-	v, err := parse(second, c.task.Prior)
+	v, err := parse(second, c.task.Open)
 	if err != nil {
 		return v, fault.New("no usable verdict after one repair attempt: %w", err).Hintf(review.RetryHint).Quoting(second)
 	}

@@ -72,7 +72,7 @@ func (m Model) prompt(task review.Task, again *repair) (string, error) {
 		Focus: strings.TrimSpace(prompts.Focus(task.Pass) + "\n" + b.Policy.Focus[task.Pass]),
 		Tools: m.Tools, Writable: m.Writable,
 		Round: b.Work.Round.Number, Batch: task.Batch, Batches: len(b.Batches),
-		Metadata: b.Metadata, Diff: batch.Diff, Since: batch.Since, Prior: listFindings(task.Prior), Repair: again,
+		Metadata: b.Metadata, Diff: batch.Diff, Since: batch.Since, Prior: listFindings(task.Open), Repair: again,
 	}
 	if !m.Tools {
 		p.Diff = cmp.Or(batch.Wide, batch.Diff)

@@ -29,10 +29,10 @@ func (s Static) Review(ctx context.Context, task review.Task) review.Result {
 	}
 	result.Unit, result.Failure, result.Engine = task.Unit, fault.From(err), review.StaticEngine
 	result.Diagram, result.Abstained = found.Diagram, !found.Readable
-	for _, prior := range task.Prior {
+	for _, prior := range task.Open {
 		again := slices.ContainsFunc(result.Blockers, func(f review.Finding) bool { return f.ID == prior.ID })
 		if prior.Static && !again {
-			result.Prior = append(result.Prior, verdict.PriorFinding{ID: prior.ID, Status: verdict.Fixed, Reason: "The source no longer has it."})
+			result.Answers = append(result.Answers, verdict.PriorFinding{ID: prior.ID, Status: verdict.Fixed, Reason: "The source no longer has it."})
 		}
 	}
 	return result

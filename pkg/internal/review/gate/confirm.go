@@ -16,15 +16,15 @@ func Confirm(admitted, now Work, sameReader bool) (Work, bool) {
 		// An override's admission has no change, which must not pass for an empty one.
 		return now, nothing(now) == nothing(admitted) || now.Settled.Override != nil
 	}
-	samePleas := now.Held != nil || slices.Equal(now.Round.Pleas, admitted.Round.Pleas)
+	sameAppeals := now.Standing != nil || slices.Equal(now.Round.Appeals, admitted.Round.Appeals)
 	sameRound := now.Round.Number == admitted.Round.Number
-	if sameReader && admitted.Held == nil && now.Held == nil && now.Round.Number > admitted.Round.Number {
+	if sameReader && admitted.Standing == nil && now.Standing == nil && now.Round.Number > admitted.Round.Number {
 		// An overtaken head's run has taken the number meanwhile. Its findings were
 		// not put to these passes, just as if this were one job that began first.
-		now.Round.Carried, now.Tasks, now.Kept = admitted.Round.Carried, admitted.Tasks, admitted.Kept
+		now.Round.Open, now.Tasks, now.Cached = admitted.Round.Open, admitted.Tasks, admitted.Cached
 		sameRound = true
 	}
-	// A plea that came during the review was not heard in it.
+	// An appeal that came during the review was not heard in it.
 	now.Hearing, now.Rebuttal = admitted.Hearing, admitted.Rebuttal
-	return now, admitted.Settled == nil && sameRound && samePleas
+	return now, admitted.Settled == nil && sameRound && sameAppeals
 }

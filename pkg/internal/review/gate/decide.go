@@ -17,7 +17,7 @@ func Decide(w Work, report review.Report, r Rules) review.Outcome {
 		return *w.Settled
 	}
 	o := review.Outcome{Fixes: w.Round.Fixes}
-	report = slices.Concat(w.Kept, report)
+	report = slices.Concat(w.Cached, report)
 	var raised []review.Finding
 	for _, task := range w.Tasks {
 		result := report.Of(task)
@@ -37,9 +37,9 @@ func Decide(w Work, report review.Report, r Rules) review.Outcome {
 	for _, result := range o.Results {
 		j.weigh(result)
 	}
-	if w.Held != nil {
+	if w.Standing != nil {
 		o.Rejected = true
-		for _, f := range w.Held.Blockers {
+		for _, f := range w.Standing.Blockers {
 			if !f.Unanswered { // its pass has now had its say
 				o.Blockers = review.Add(o.Blockers, f)
 			}
@@ -82,13 +82,13 @@ func (j *judge) postpone(pass string, f review.Finding) {
 // withdrawn. One that is unanswered, or that any pass raises again, stands.
 func (j *judge) settlePrior(task review.Task, result review.Result) {
 	j.pass(task.Pass)
-	for _, f := range task.Prior {
+	for _, f := range task.Open {
 		if f.Unanswered = result.Failure != nil; f.Unanswered {
 			j.Blockers = review.Add(j.Blockers, f)
 			continue
 		}
 		answer := verdict.PriorFinding{Reason: "The pass did not answer for this finding."}
-		for _, a := range result.Prior {
+		for _, a := range result.Answers {
 			if a.ID == f.ID && answer.Status != verdict.Standing {
 				answer = a
 			}
@@ -117,10 +117,10 @@ func (j *judge) weigh(result review.Result) {
 	j.ByModel = j.ByModel || result.Engine != review.StaticEngine
 	for _, f := range result.Blockers {
 		f.Passes, f.Round, f.Static, f.Unanswered = []string{result.Pass}, j.Round.Number, result.Engine == review.StaticEngine, false
-		carried := review.Index(j.Round.Carried, f.ID)
+		carried := review.Index(j.Round.Open, f.ID)
 		switch {
 		case carried >= 0:
-			f.Round = j.Round.Carried[carried].Round
+			f.Round = j.Round.Open[carried].Round
 			j.block(result.Pass, f)
 		case j.withdrawn(f):
 			f.Note = "Withdrawn in an earlier round, and its lines have not changed."

@@ -68,7 +68,7 @@ type order struct {
 func (s Snapshot) namesHead(o order) bool {
 	head := s.PullRequest.Head
 	return o.Names(head) && !slices.ContainsFunc(posts(s.Comments, false, s.couldBeUs), func(p Post) bool {
-		return p.Stamp.Head != head && o.Names(p.Stamp.Head)
+		return p.Header.Head != head && o.Names(p.Header.Head)
 	})
 }
 

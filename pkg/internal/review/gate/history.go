@@ -18,7 +18,7 @@ func (s Snapshot) records(r Rules, ours func(review.User) bool) history {
 	var h history
 	read := func(number int, comments []review.Comment, key Key) {
 		for _, post := range posts(comments, r.Advisory, ours) {
-			rec, ok := unseal(post.Body, key)
+			rec, ok := decode(post.Body, key)
 			if ok && post.Topic.IsVerdict() && rec.Repository == s.PullRequest.Repository.ID && rec.PullRequest == number {
 				h = append(h, rec)
 			}
@@ -60,12 +60,12 @@ func (h history) last(fits func(Record) bool) *Record {
 
 // latest returns the record of the latest round. Where we sign, an unsigned
 // record is heard only when it rejects. The runs of two heads can overlap and take
-// one number, and then the subject's own counts.
-func (h history) latest(subject string, r Rules) *Record {
+// one number, and then the contentKey's own counts.
+func (h history) latest(contentKey string, r Rules) *Record {
 	heard := func(rec Record) bool { return r.Key == nil || rec.signed || rec.Outcome.Rejected }
 	latest := h.last(heard)
 	return cmp.Or(h.last(func(rec Record) bool {
-		return heard(rec) && rec.Round.Number == latest.Round.Number && rec.Round.Hashes.ContentKey() == subject
+		return heard(rec) && rec.Round.Number == latest.Round.Number && rec.Round.Hashes.ContentKey() == contentKey
 	}), latest)
 }
 
@@ -93,7 +93,7 @@ func (h history) ledger() Ledger {
 			// In a round that converges, a pass rejects before its own run accepts.
 			origin := *cmp.Or(rec.Outcome.Origin, &rec.Run)
 			all.lift(func(x Rejection) bool {
-				return x.Subject == rec.Round.Hashes.ContentKey() &&
+				return x.ContentKey == rec.Round.Hashes.ContentKey() &&
 					(x.Round < rec.Round.Number || x.Round == rec.Round.Number && x.Run == origin && !x.Complete)
 			})
 		}
@@ -112,7 +112,7 @@ func (h history) results(round Round, lost bool) review.Report {
 		}
 		for _, result := range rec.Outcome.Results {
 			if !kept.Has(result.Unit) {
-				result.Kept = true
+				result.Cached = true
 				kept = append(kept, result)
 			}
 		}

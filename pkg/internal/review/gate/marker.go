@@ -25,7 +25,7 @@ const (
 	markerPrefix   = "<!-- codex-review:"
 	advisoryPrefix = "advisory:"
 	passPrefix     = "pass:"
-	stampPrefix    = "<!-- codex-review:stamp:"
+	headerPrefix   = "<!-- codex-review:stamp:"
 	hiddenEnd      = " -->"
 )
 
@@ -49,9 +49,9 @@ func (t Topic) Marker(advisory bool) string {
 	return markerPrefix + string(t) + hiddenEnd
 }
 
-// A Stamp says which run wrote a comment. It places comments, finds runs and
+// A Header says which run wrote a comment. It places comments, finds runs and
 // bounds retries. It is not signed, so nothing in it counts in a change's favour.
-type Stamp struct {
+type Header struct {
 	Head   string        `json:"head"`
 	Run    int64         `json:"run,omitempty"`
 	Round  int           `json:"round,omitempty"`
@@ -66,17 +66,17 @@ type Stamp struct {
 	AutoMerge bool `json:"auto_merge,omitempty"`
 }
 
-// Line is the stamp as a hidden line.
-func (s Stamp) Line() string {
+// Line is the header as a hidden line.
+func (s Header) Line() string {
 	raw, _ := json.Marshal(s) // plain fields cannot fail
-	return stampPrefix + string(raw) + hiddenEnd
+	return headerPrefix + string(raw) + hiddenEnd
 }
 
 // A Post is one of our own comments.
 type Post struct {
 	review.Comment
-	Topic Topic
-	Stamp Stamp
+	Topic  Topic
+	Header Header
 }
 
 // Posts picks out the comments that we wrote, in their order.
@@ -94,30 +94,30 @@ func (s Snapshot) Newest(topic Topic, r Rules) *Post {
 	return nil
 }
 
-// OurReviews yields the reviews that we submitted, oldest first, each with its stamp.
-func (s Snapshot) OurReviews(r Rules) iter.Seq2[review.Review, Stamp] {
-	return func(yield func(review.Review, Stamp) bool) {
+// OurReviews yields the reviews that we submitted, oldest first, each with its header.
+func (s Snapshot) OurReviews(r Rules) iter.Seq2[review.Review, Header] {
+	return func(yield func(review.Review, Header) bool) {
 		for _, posted := range s.Reviews {
 			ours := Posts([]review.Comment{posted.Comment}, s.Self, r.Advisory)
-			if len(ours) > 0 && !yield(posted, ours[0].Stamp) {
+			if len(ours) > 0 && !yield(posted, ours[0].Header) {
 				return
 			}
 		}
 	}
 }
 
-// LastWord returns the stamp of our latest outcome for the current head, in a
+// LastWord returns the header of our latest outcome for the current head, in a
 // comment or else in a review. It is zero if there is none.
-func (s Snapshot) LastWord(r Rules) Stamp {
-	if post := s.Newest(AggregateTopic, r); post != nil && post.Stamp.Head == s.PullRequest.Head {
-		return post.Stamp
+func (s Snapshot) LastWord(r Rules) Header {
+	if post := s.Newest(AggregateTopic, r); post != nil && post.Header.Head == s.PullRequest.Head {
+		return post.Header
 	}
-	var last Stamp
-	for _, stamp := range s.OurReviews(r) {
-		last = stamp
+	var last Header
+	for _, header := range s.OurReviews(r) {
+		last = header
 	}
 	if last.Head != s.PullRequest.Head {
-		return Stamp{}
+		return Header{}
 	}
 	return last
 }
@@ -131,8 +131,8 @@ func posts(comments []review.Comment, advisory bool, ours func(review.User) bool
 			continue
 		}
 		post := Post{Comment: c, Topic: Topic(topic)}
-		if json.Unmarshal([]byte(hiddenLine(c.Body, stampPrefix)), &post.Stamp) != nil {
-			post.Stamp = Stamp{}
+		if json.Unmarshal([]byte(hiddenLine(c.Body, headerPrefix)), &post.Header) != nil {
+			post.Header = Header{}
 		}
 		found = append(found, post)
 	}

@@ -34,7 +34,7 @@ func (s Snapshot) endedOverrides(r Rules) []string {
 	last := s.Newest(AggregateTopic, r)
 	for _, o := range s.overrides(r) {
 		// A run that reached no round left no record, but its comment names its head.
-		pushed := last != nil && last.ID > o.ID && !o.Updated.After(o.Created) && last.Stamp.Head != "" && !o.Names(last.Stamp.Head)
+		pushed := last != nil && last.ID > o.ID && !o.Updated.After(o.Created) && last.Header.Head != "" && !o.Names(last.Header.Head)
 		if pushed || !s.namesHead(o) {
 			keys = append(keys, o.key())
 		}

@@ -10,7 +10,7 @@ func TestAShortIDDoesNotPassASecondHeadThatSharesIt(t *testing.T) {
 	s := newStory(nil)
 	s.Roles[author.ID] = review.RoleNone
 	first := s.PullRequest.Head
-	s.comment(us, StatusTopic.Marker(false)+"\n"+Stamp{Head: first}.Line())
+	s.comment(us, StatusTopic.Marker(false)+"\n"+Header{Head: first}.Line())
 	s.comment(maintainer, "/override "+review.Short(first)+" fine")
 	s.comment(maintainer, "/review "+review.Short(first))
 	check := func(want bool) {

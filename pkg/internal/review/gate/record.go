@@ -24,16 +24,16 @@ type Record struct {
 	signed bool
 }
 
-// A Round is one review of new content, or of a new plea.
+// A Round is one review of new content, or of a new appeal.
 type Round struct {
 	// Number counts from 1. It is 0 where no review is due.
 	Number int           `json:"number"`
 	Hashes review.Hashes `json:"hashes"`
 	Layout string        `json:"layout"`
-	// Pleas opened the round, against a rejection.
-	Pleas []Plea `json:"pleas,omitempty"`
-	// Carried are the blockers that stood when it began.
-	Carried []review.Finding `json:"carried,omitempty"`
+	// Appeals opened the round, against a rejection.
+	Appeals []Appeal `json:"pleas,omitempty"`
+	// Open are the blockers that stood when it began.
+	Open []review.Finding `json:"carried,omitempty"`
 	// Previous is the last other content that got a verdict.
 	Previous review.Commits `json:"previous,omitzero"`
 	// Fixes is Outcome.Fixes before this round.
@@ -49,11 +49,11 @@ type Ledger struct {
 	Ended []string `json:"ended,omitempty"`
 }
 
-// A Rejection stands against a subject until a plea lifts it.
+// A Rejection stands against a contentKey until an appeal lifts it.
 type Rejection struct {
-	Subject string     `json:"subject"`
-	Round   int        `json:"round"`
-	Run     review.Run `json:"run"`
+	ContentKey string     `json:"subject"`
+	Round      int        `json:"round"`
+	Run        review.Run `json:"run"`
 	// Complete is set when every pass gave a verdict.
 	Complete bool             `json:"complete,omitempty"`
 	Blockers []review.Finding `json:"blocking_issues,omitempty"`
@@ -83,7 +83,7 @@ func Remember(pr review.PullRequest, c review.Change, w Work, o review.Outcome, 
 		}
 		if o.Status != review.Failed {
 			// Nothing resumes a finished round, and the outcome has its findings.
-			result.Blockers, result.Followups, result.Prior = nil, nil, nil
+			result.Blockers, result.Followups, result.Answers = nil, nil, nil
 		}
 		rec.Outcome.Results = append(rec.Outcome.Results, result)
 	}
@@ -96,23 +96,23 @@ func (l Ledger) after(w Work, o review.Outcome, run review.Run, r Rules) Ledger 
 	next.merge(l)
 	if o.Status != review.Failed { // until every pass has ended, another can raise it again
 		for _, f := range o.Withdrawn {
-			next.withdraw(Withdrawal{Finding: f, Binding: r.Key != nil && w.Held == nil})
+			next.withdraw(Withdrawal{Finding: f, Binding: r.Key != nil && w.Standing == nil})
 		}
 	}
 	if !o.Rejected && o.Status != review.Accept {
 		return next
 	}
-	subject := w.Round.Hashes.ContentKey()
+	contentKey := w.Round.Hashes.ContentKey()
 	for _, p := range w.Hearing {
-		next.hear(Hearing{Plea: p, Subject: subject, Counted: slices.Contains(w.Round.Pleas, p), Won: o.Status == review.Accept})
+		next.hear(Hearing{Appeal: p, ContentKey: contentKey, Counted: slices.Contains(w.Round.Appeals, p), Won: o.Status == review.Accept})
 	}
 	switch {
 	case o.Rejected:
-		next.reject(Rejection{subject, w.Round.Number, *cmp.Or(o.Origin, &run), o.Status == review.Reject, o.Blockers})
+		next.reject(Rejection{contentKey, w.Round.Number, *cmp.Or(o.Origin, &run), o.Status == review.Reject, o.Blockers})
 	case r.Key != nil:
 		// Without a signature the next run could not tell this acceptance from a
-		// forgery, so the rejection stays, and the plea that won is heard again.
-		next.lift(func(x Rejection) bool { return x.Subject == subject })
+		// forgery, so the rejection stays, and the appeal that won is heard again.
+		next.lift(func(x Rejection) bool { return x.ContentKey == contentKey })
 	}
 	return next
 }
@@ -132,9 +132,9 @@ func (l *Ledger) merge(other Ledger) {
 	}
 }
 
-// reject keeps, for each subject, the latest round's fullest rejection.
+// reject keeps, for each contentKey, the latest round's fullest rejection.
 func (l *Ledger) reject(x Rejection) {
-	old := l.rejection(x.Subject)
+	old := l.rejection(x.ContentKey)
 	switch {
 	case old == nil:
 		l.Rejections = append(l.Rejections, x)
@@ -143,8 +143,8 @@ func (l *Ledger) reject(x Rejection) {
 	}
 }
 
-func (l *Ledger) rejection(subject string) *Rejection {
-	if i := slices.IndexFunc(l.Rejections, func(x Rejection) bool { return x.Subject == subject }); i >= 0 {
+func (l *Ledger) rejection(contentKey string) *Rejection {
+	if i := slices.IndexFunc(l.Rejections, func(x Rejection) bool { return x.ContentKey == contentKey }); i >= 0 {
 		return &l.Rejections[i]
 	}
 	return nil

@@ -23,7 +23,7 @@ func TestRecordFormat1OpensWhole(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	rec, ok := unseal(string(comment), NewKey("the fixture's signing key", ""))
+	rec, ok := decode(string(comment), NewKey("the fixture's signing key", ""))
 	if !ok || !rec.signed {
 		t.Fatalf("readable %v, signed %v", ok, rec.signed)
 	}
@@ -70,7 +70,7 @@ func TestAnyRecordFitsAndStillRejects(t *testing.T) {
 			}
 			return r, true
 		}, nil)
-		if n := len(SealedIn(s.Comments[0].Body)); n == 0 || n > MaxSealed {
+		if n := len(EncodedIn(s.Comments[0].Body)); n == 0 || n > MaxEncoded {
 			t.Fatalf("round %d: a record of %d characters", round, n)
 		}
 	}
@@ -118,7 +118,7 @@ func TestDecideInsistsOnEveryUnit(t *testing.T) {
 		"empty":               {{Unit: first}},
 		"failed":              {{Unit: first, Decision: verdict.Approve, Failure: fault.New("late")}},
 		"approves a blocker":  {{Unit: first, Decision: verdict.Approve, Blockers: []review.Finding{blocker("x")}}},
-		"rejects for nothing": {{Unit: first, Decision: verdict.Reject, Prior: []verdict.PriorFinding{{ID: "x", Status: verdict.Standing}}}},
+		"rejects for nothing": {{Unit: first, Decision: verdict.Reject, Answers: []verdict.PriorFinding{{ID: "x", Status: verdict.Standing}}}},
 	} {
 		if o := Decide(w, append(results, whole[1:]...), s.Rules); o.Status != review.Failed {
 			t.Errorf("a result that is %s gives %s", name, o.Status)
@@ -138,7 +138,7 @@ func TestBlockersGoToTheirPassAndBatch(t *testing.T) {
 	passes := []review.Pass{{Name: "imports", Engine: review.StaticEngine}, {Name: "standard"}, {Name: "adversarial"}}
 	var got []string
 	for _, task := range assign([]review.Finding{raised("b", "adversarial"), raised("gone", "adversarial"), raised("b", "dropped"), raised("b", "imports")}, newStory(nil).change(), passes) {
-		for _, f := range task.Prior {
+		for _, f := range task.Open {
 			got = append(got, fmt.Sprintf("%s: %s from %s", task.Unit, f.Path, f.Passes[0]))
 		}
 	}
@@ -148,7 +148,7 @@ func TestBlockersGoToTheirPassAndBatch(t *testing.T) {
 	}
 }
 
-func FuzzUnseal(f *testing.F) {
+func FuzzDecode(f *testing.F) {
 	s := newStory(Key("another"))
 	s.run(approving, nil)
 	f.Add(s.Comments[len(s.Comments)-1].Body)

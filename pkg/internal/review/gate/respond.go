@@ -82,11 +82,11 @@ func Respond(s Snapshot, commentID int64, check Check, r Rules) Response {
 	return Response{Heard: true, Rerun: rerun, Reply: reply}
 }
 
-// StampedRuns lists the runs that have posted one of our comments, as us or as any bot.
-func (s Snapshot) StampedRuns() []int64 {
+// PostingRuns lists the runs that have posted one of our comments, as us or as any bot.
+func (s Snapshot) PostingRuns() []int64 {
 	var runs []int64
 	for _, post := range posts(s.Comments, false, s.couldBeUs) {
-		runs = append(runs, post.Stamp.Run)
+		runs = append(runs, post.Header.Run)
 	}
 	return runs
 }
@@ -118,28 +118,28 @@ func (s Snapshot) refuse(o order, r Rules) string {
 }
 
 func answerRebuttal(s Snapshot, o order, l Ledger, latest *Record, check Check, r Rules) (rerun bool, reply string) {
-	plea := pleaOf(ByRebuttal, o.Text)
+	appeal := appealOf(ByRebuttal, o.Text)
 	if current := s.latestRebuttal(r); current == nil || current.Text != o.Text {
 		return false, "" // a later rebuttal replaces it, and has a job of its own
 	}
-	head, subject := review.Short(s.PullRequest.Head), ""
+	head, contentKey := review.Short(s.PullRequest.Head), ""
 	if latest != nil {
-		subject = latest.Round.Hashes.ContentKey()
+		contentKey = latest.Round.Hashes.ContentKey()
 	}
 	// A queue's rejection leaves the pull request's own check green.
 	passed := check.Passed && (latest == nil || !latest.Queue || latest.Outcome.Status == review.Accept)
-	stands := !passed && l.rejection(subject) != nil
+	stands := !passed && l.rejection(contentKey) != nil
 	switch {
-	case l.hasHeard(plea) && (!stands || !l.unspent(plea, subject)):
+	case l.hasHeard(appeal) && (!stands || !l.unused(appeal, contentKey)):
 		return false, "The review has heard this rebuttal; its answer is in the review's comment."
 	case passed:
 		return false, fmt.Sprintf("No rejection stands for `%s`, so there is nothing to rebut.", head)
 	case !stands:
 		return false, fmt.Sprintf("No rejection is on record for `%s`, whose review did not finish; comment `/retry`, and it will hear this rebuttal.", head)
-	case s.LastWord(r).Failures > maxRetries && !s.Writer(o.Author): // a plea is not spent by a run that fails
+	case s.LastWord(r).Failures > maxRetries && !s.Writer(o.Author): // an appeal is not spent by a run that fails
 		return false, s.outOfRetries()
-	case !l.allows(plea, subject, r.MaxPleas):
-		return false, fmt.Sprintf("This content has had its %s. Push a fix, or ask a maintainer for `/override %s <reason>`.", text.Count(r.MaxPleas, "rebuttal"), s.PullRequest.Head)
+	case !l.allows(appeal, contentKey, r.MaxAppeals):
+		return false, fmt.Sprintf("This content has had its %s. Push a fix, or ask a maintainer for `/override %s <reason>`.", text.Count(r.MaxAppeals, "rebuttal"), s.PullRequest.Head)
 	}
 	return true, ""
 }

@@ -30,11 +30,11 @@ func (s Snapshot) outOfRetries() string {
 	return fmt.Sprintf("`%s` has had its %d retries. Push a commit, or ask a maintainer to rerun the job.", review.Short(s.PullRequest.Head), maxRetries)
 }
 
-// answered reports whether a plea or an override waits for a run to hear it.
-func (s Snapshot) answered(h history, subject string, r Rules) bool {
+// answered reports whether an appeal or an override waits for a run to hear it.
+func (s Snapshot) answered(h history, contentKey string, r Rules) bool {
 	w := Work{Ledger: h.ledger(), Rebuttal: s.latestRebuttal(r)}
-	w.Hearing = s.unspentPleas(w, subject)
-	return len(s.openingPleas(h, w, subject, r)) > 0 || FindOverride(s, r) != nil
+	w.Hearing = s.unusedAppeals(w, contentKey)
+	return len(s.openingAppeals(h, w, contentKey, r)) > 0 || FindOverride(s, r) != nil
 }
 
 // otherReruns counts the head's reruns that other commands account for. Only those
@@ -48,5 +48,5 @@ func (s Snapshot) otherReruns(check Check, r Rules) int {
 		}
 		return n
 	}
-	return valid(command.Review) + valid(command.Override) + min(valid(command.Rebuttal), r.MaxPleas)
+	return valid(command.Review) + valid(command.Override) + min(valid(command.Rebuttal), r.MaxAppeals)
 }

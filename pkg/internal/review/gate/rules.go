@@ -12,8 +12,8 @@ type Rules struct {
 	// HearRebuttals is false when no comment may reach a prompt.
 	HearRebuttals bool
 	RebuttalFrom  Audience
-	// MaxPleas bounds the rebuttals, and the edits, for one content.
-	MaxPleas      int
+	// MaxAppeals bounds the rebuttals, and the edits, for one content.
+	MaxAppeals    int
 	ConvergeAfter int
 	// Override is the least role that may override; RoleNone turns it off.
 	Override review.Role

@@ -24,7 +24,7 @@ func (rec Record) shrunk(step int) Record {
 		o.Results, o.Fixed, o.Withdrawn = nil, nil, nil
 		l.Rejections = slices.Clone(l.Rejections)
 		for i, x := range l.Rejections {
-			if x.Subject != rec.Round.Hashes.ContentKey() {
+			if x.ContentKey != rec.Round.Hashes.ContentKey() {
 				l.Rejections[i].Blockers = x.Blockers[:min(len(x.Blockers), 1)]
 			}
 		}
@@ -54,7 +54,7 @@ func (rec Record) shrunk(step int) Record {
 // to anything that the record shares with its caller.
 func (rec *Record) eachList(change func([]review.Finding) []review.Finding) {
 	o := &rec.Outcome
-	for _, list := range []*[]review.Finding{&rec.Round.Carried, &o.Blockers, &o.Followups, &o.Fixed, &o.Withdrawn} {
+	for _, list := range []*[]review.Finding{&rec.Round.Open, &o.Blockers, &o.Followups, &o.Fixed, &o.Withdrawn} {
 		*list = change(*list)
 	}
 	rec.Ledger.Rejections = slices.Clone(rec.Ledger.Rejections)

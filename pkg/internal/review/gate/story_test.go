@@ -20,7 +20,7 @@ var (
 	stranger   = review.User{ID: 4, Login: "stranger"}
 )
 
-// A story is a pull request's life, played through Triage, Decide and the sealed
+// A story is a pull request's life, played through Triage, Decide and the encoded
 // records alone.
 type story struct {
 	Snapshot
@@ -36,7 +36,7 @@ type story struct {
 func newStory(key Key) *story {
 	s := &story{Rules: Rules{
 		Passes: []review.Pass{{Name: "standard"}, {Name: "adversarial"}}, Key: key, Reuse: true,
-		HearRebuttals: true, RebuttalFrom: FromAuthor, MaxPleas: 3, Override: review.RoleMaintain,
+		HearRebuttals: true, RebuttalFrom: FromAuthor, MaxAppeals: 3, Override: review.RoleMaintain,
 	}}
 	s.Self, s.Roles = us, map[int64]review.Role{author.ID: review.RoleWrite, maintainer.ID: review.RoleMaintain}
 	s.PullRequest = review.PullRequest{Repository: review.Repository{ID: 7}, Number: 1, Author: author, Title: "first"}
@@ -69,9 +69,9 @@ func (s *story) post(topic Topic, rec *Record) {
 	if s.sticky {
 		topic = AggregateTopic
 	}
-	body := topic.Marker(false) + "\n" + Stamp{Round: rec.Round.Number}.Line() + "\n" + rec.Seal(s.Key)
+	body := topic.Marker(false) + "\n" + Header{Round: rec.Round.Number}.Line() + "\n" + rec.Encode(s.Key)
 	for _, post := range slices.Backward(Posts(s.Comments, us, false)) {
-		if post.Topic == topic && (s.sticky || post.Stamp.Round == rec.Round.Number) {
+		if post.Topic == topic && (s.sticky || post.Header.Round == rec.Round.Number) {
 			s.Comments[slices.IndexFunc(s.Comments, func(c review.Comment) bool { return c.ID == post.ID })].Body = body
 			return
 		}
@@ -118,10 +118,10 @@ func blocker(quote string) review.Finding {
 
 func answering(task review.Task, prior verdict.PriorStatus, blockers ...review.Finding) review.Result {
 	r := review.Result{Decision: verdict.Approve, Blockers: blockers}
-	for _, f := range task.Prior {
-		r.Prior = append(r.Prior, verdict.PriorFinding{ID: f.ID, Status: prior})
+	for _, f := range task.Open {
+		r.Answers = append(r.Answers, verdict.PriorFinding{ID: f.ID, Status: prior})
 	}
-	if len(blockers) > 0 || prior == verdict.Standing && len(task.Prior) > 0 {
+	if len(blockers) > 0 || prior == verdict.Standing && len(task.Open) > 0 {
 		r.Decision = verdict.Reject
 	}
 	return r
@@ -139,12 +139,12 @@ type observer struct {
 	t      *testing.T
 	random *rand.Rand
 	log    []string
-	// approved has the units that the model really approved, by subject.
+	// approved has the units that the model really approved, by contentKey.
 	approved map[string]map[review.Unit]bool
 	// rejected has the subjects that stand rejected, with no new excuse to lift them.
 	rejected map[string]bool
-	// pleas counts the pleas that no verdict has heard.
-	pleas    map[PleaKind]bool
+	// appeals counts the appeals that no verdict has heard.
+	appeals  map[AppealKind]bool
 	reusable string
 	override string
 	contents int
@@ -167,10 +167,10 @@ func (ob *observer) act() {
 	case "policy":
 		s.policy = pick(2)
 	case "edit":
-		s.PullRequest.Title, ob.pleas[ByEdit] = fmt.Sprint("title ", len(ob.log)), true
+		s.PullRequest.Title, ob.appeals[ByEdit] = fmt.Sprint("title ", len(ob.log)), true
 	case "rebut":
 		s.comment(author, fmt.Sprint("/rebuttal number ", len(ob.log)))
-		ob.pleas[ByRebuttal] = true
+		ob.appeals[ByRebuttal] = true
 	case "stranger":
 		s.comment(stranger, fmt.Sprint("/rebuttal number ", len(ob.log)))
 		s.comment(stranger, "/override "+s.PullRequest.Head+" please")
@@ -202,38 +202,38 @@ func (ob *observer) act() {
 // forge adds an acceptance in our own name, as another workflow could.
 func (ob *observer) forge() {
 	s, c := ob.story, ob.change()
-	w := Work{Round: Round{Number: 1 + ob.random.IntN(12), Hashes: c.Hashes, Layout: c.Layout()}, Hearing: s.unspentPleas(Work{Rebuttal: s.latestRebuttal(s.Rules)}, "")}
+	w := Work{Round: Round{Number: 1 + ob.random.IntN(12), Hashes: c.Hashes, Layout: c.Layout()}, Hearing: s.unusedAppeals(Work{Rebuttal: s.latestRebuttal(s.Rules)}, "")}
 	o := review.Outcome{Status: []review.Status{review.Accept, review.Failed}[ob.random.IntN(2)], Basis: review.Reviewed, ByModel: true}
 	for _, task := range assign(nil, c, s.Passes) {
 		o.Results = append(o.Results, review.Result{Unit: task.Unit, Decision: verdict.Approve})
 	}
 	rec := Remember(s.PullRequest, c, w, o, review.Run{}, Rules{Key: Key("any")})
 	rec.Ledger.Withdrawn = []Withdrawal{{blocker("bug 0"), true}, {blocker("bug 1"), true}}
-	sealed := ""
+	encoded := ""
 	switch ob.random.IntN(5) {
 	case 0:
-		sealed = rec.Seal(nil)
+		encoded = rec.Encode(nil)
 	case 1:
-		sealed = rec.Seal(Key("a guess"))
+		encoded = rec.Encode(Key("a guess"))
 	case 2: // truly signed, for another pull request or repository
 		rec.PullRequest += 100
-		sealed = rec.Seal(s.Key)
+		encoded = rec.Encode(s.Key)
 	case 3:
 		rec.Repository++
-		sealed = rec.Seal(s.Key)
+		encoded = rec.Encode(s.Key)
 	case 4:
-		sealed = strings.Replace(rec.Seal(s.Key), "record:1:", "record:2:", 1)
+		encoded = strings.Replace(rec.Encode(s.Key), "record:1:", "record:2:", 1)
 	}
 	// A pass that we do not run, so that no true record is written over it.
-	s.comment(us, PassTopic("forged").Marker(false)+"\n"+sealed)
+	s.comment(us, PassTopic("forged").Marker(false)+"\n"+encoded)
 }
 
 func (ob *observer) check() {
-	s, subject := ob.story, ob.change().Hashes.ContentKey()
-	if ob.approved[subject] == nil {
-		ob.approved[subject] = map[review.Unit]bool{}
+	s, contentKey := ob.story, ob.change().Hashes.ContentKey()
+	if ob.approved[contentKey] == nil {
+		ob.approved[contentKey] = map[review.Unit]bool{}
 	}
-	stood, pleaded, asked := ob.rejected[subject], ob.pleas[ByEdit] || ob.pleas[ByRebuttal], 0
+	stood, appealded, asked := ob.rejected[contentKey], ob.appeals[ByEdit] || ob.appeals[ByRebuttal], 0
 	outage := ob.random.IntN(8) == 0
 	o, w := s.run(func(task review.Task) (review.Result, bool) {
 		asked++
@@ -246,17 +246,17 @@ func (ob *observer) check() {
 			return answering(task, verdict.Fixed, blocker(fmt.Sprint("bug ", len(ob.log), n))), true
 		case n == 6:
 			return answering(task, verdict.Fixed, blocker(fmt.Sprint("bug ", ob.random.IntN(2)))), true
-		case n < 10 && len(task.Prior) > 0:
+		case n < 10 && len(task.Open) > 0:
 			return answering(task, verdict.Standing), true
 		}
-		ob.approved[subject][task.Unit] = true
+		ob.approved[contentKey][task.Unit] = true
 		return answering(task, verdict.Fixed), true
 	}, func(o review.Outcome) {
 		if o.Rejected {
-			ob.rejected[subject] = true
+			ob.rejected[contentKey] = true
 		}
 		if o.Status == review.Accept {
-			ob.rejected[subject] = false
+			ob.rejected[contentKey] = false
 		}
 	})
 	ob.log = append(ob.log, fmt.Sprintf("→ %s %s, %d asked, round %d", o.Status, o.Basis, asked, w.Round.Number))
@@ -270,18 +270,18 @@ func (ob *observer) check() {
 		return
 	}
 	switch {
-	case o.Status == review.Accept && len(ob.approved[subject]) != 4:
+	case o.Status == review.Accept && len(ob.approved[contentKey]) != 4:
 		fail("green without a real approval of every unit")
-	case o.Status == review.Accept && stood && !pleaded:
-		fail("a rejection lifted without a plea")
-	case ob.reusable == subject && (o.Status != review.Accept || asked > 0):
+	case o.Status == review.Accept && stood && !appealded:
+		fail("a rejection lifted without an appeal")
+	case ob.reusable == contentKey && (o.Status != review.Accept || asked > 0):
 		fail("a reusable acceptance changed")
 	}
-	if o.Status == review.Reject && asked > 0 && w.Held == nil {
-		clear(ob.pleas)
+	if o.Status == review.Reject && asked > 0 && w.Standing == nil {
+		clear(ob.appeals)
 	}
 	if ob.reusable = ""; o.Status == review.Accept && s.Key != nil {
-		ob.reusable = subject
+		ob.reusable = contentKey
 	}
 }
 
@@ -296,7 +296,7 @@ func TestRandomStories(t *testing.T) {
 		s.sticky = seed%8 >= 6
 		ob := &observer{
 			story: s, t: t, random: rand.New(rand.NewPCG(uint64(seed), 0)), log: []string{fmt.Sprint("seed ", seed)},
-			approved: map[string]map[review.Unit]bool{}, rejected: map[string]bool{}, pleas: map[PleaKind]bool{},
+			approved: map[string]map[review.Unit]bool{}, rejected: map[string]bool{}, appeals: map[AppealKind]bool{},
 		}
 		for range 16 {
 			ob.act()

@@ -12,28 +12,28 @@ type Work struct {
 	// Settled is the answer, when it takes no review.
 	Settled *review.Outcome `json:"settled,omitempty"`
 	Round   Round           `json:"round"`
-	// Tasks is every unit that a verdict needs, and Kept the results that earlier
+	// Tasks is every unit that a verdict needs, and Cached the results that earlier
 	// runs already have for some.
-	Tasks []review.Task `json:"tasks,omitempty"`
-	Kept  review.Report `json:"kept,omitempty"`
-	// Held is a rejection that this work can add to, and cannot lift.
-	Held *Rejection `json:"held,omitempty"`
-	// Rebuttal goes to the passes. Hearing lists the pleas that a verdict spends.
+	Tasks  []review.Task `json:"tasks,omitempty"`
+	Cached review.Report `json:"kept,omitempty"`
+	// Standing is a rejection that this work can add to, and cannot lift.
+	Standing *Rejection `json:"held,omitempty"`
+	// Rebuttal goes to the passes. Hearing lists the appeals that a verdict spends.
 	Rebuttal *review.Rebuttal `json:"rebuttal,omitempty"`
-	Hearing  []Plea           `json:"hearing,omitempty"`
+	Hearing  []Appeal         `json:"hearing,omitempty"`
 	Ledger   Ledger           `json:"ledger"`
 }
 
 // Missing returns the tasks that have no result yet.
 func (w Work) Missing() []review.Task {
-	return slices.DeleteFunc(slices.Clone(w.Tasks), func(t review.Task) bool { return w.Kept.Has(t.Unit) })
+	return slices.DeleteFunc(slices.Clone(w.Tasks), func(t review.Task) bool { return w.Cached.Has(t.Unit) })
 }
 
 // Triage applies the rules of history, in this order:
 //
 //  1. An override passes its head.
 //  2. A change with nothing to review is accepted.
-//  3. A rejection of this content and policy stands, unless a new plea answers it.
+//  3. A rejection of this content and policy stands, unless a new appeal answers it.
 //  4. The latest round's acceptance is reused, if it is signed and all hashes match.
 //  5. Otherwise the units without a signed result are reviewed.
 func Triage(s Snapshot, c review.Change, r Rules) Work {
@@ -44,20 +44,20 @@ func Triage(s Snapshot, c review.Change, r Rules) Work {
 		return Work{Settled: &review.Outcome{Status: review.Accept, Basis: review.NothingToReview}}
 	}
 	h := readHistory(s, r)
-	subject := c.Hashes.ContentKey()
-	latest := h.latest(subject, r)
+	contentKey := c.Hashes.ContentKey()
+	latest := h.latest(contentKey, r)
 	w := Work{Ledger: h.ledger(), Rebuttal: s.latestRebuttal(r)}
 	w.Ledger.merge(Ledger{Ended: s.endedOverrides(r)})
-	rejection := w.Ledger.rejection(subject)
+	rejection := w.Ledger.rejection(contentKey)
 
-	w.Hearing = s.unspentPleas(w, subject)
-	var pleas []Plea
+	w.Hearing = s.unusedAppeals(w, contentKey)
+	var appeals []Appeal
 	if rejection != nil {
-		pleas = s.openingPleas(h, w, subject, r)
+		appeals = s.openingAppeals(h, w, contentKey, r)
 	}
 	accepted := r.Reuse && rejection == nil && latest.accepts(c.Hashes, r)
-	rejected := r.Reuse && rejection != nil && len(pleas) == 0
-	if (accepted || rejected) && w.Rebuttal != nil && !w.Ledger.hasHeard(pleaOf(ByRebuttal, w.Rebuttal.Text)) {
+	rejected := r.Reuse && rejection != nil && len(appeals) == 0
+	if (accepted || rejected) && w.Rebuttal != nil && !w.Ledger.hasHeard(appealOf(ByRebuttal, w.Rebuttal.Text)) {
 		w.Rebuttal = nil // it opens no round, so it is neither read nor answered
 	}
 	if accepted {
@@ -66,40 +66,40 @@ func Triage(s Snapshot, c review.Change, r Rules) Work {
 	}
 	if rejected {
 		held := *rejection
-		w.Held = &held
-		w.Hearing = slices.DeleteFunc(w.Hearing, func(p Plea) bool { return p.Kind == ByRebuttal })
+		w.Standing = &held
+		w.Hearing = slices.DeleteFunc(w.Hearing, func(p Appeal) bool { return p.Kind == ByRebuttal })
 	}
 
-	w.Round = h.round(latest, c, pleas, w.Held != nil, r)
-	if rejection != nil && (w.Held == nil || w.Round.Number != rejection.Round) {
-		w.Round.Carried = rejection.Blockers
+	w.Round = h.round(latest, c, appeals, w.Standing != nil, r)
+	if rejection != nil && (w.Standing == nil || w.Round.Number != rejection.Round) {
+		w.Round.Open = rejection.Blockers
 	}
-	if w.Held != nil && w.Held.Complete {
-		w.Settled = restate(*w.Held, latest)
+	if w.Standing != nil && w.Standing.Complete {
+		w.Settled = restate(*w.Standing, latest)
 		return w
 	}
-	w.Tasks = assign(w.Round.Carried, c, r.Passes)
+	w.Tasks = assign(w.Round.Open, c, r.Passes)
 	if r.Reuse {
-		w.Kept = h.results(w.Round, w.Held != nil)
+		w.Cached = h.results(w.Round, w.Standing != nil)
 	}
 	return w
 }
 
-// unspentPleas returns the rebuttal and the description, as far as they are new.
-func (s Snapshot) unspentPleas(w Work, subject string) []Plea {
-	pleas := []Plea{pleaOf(ByEdit, s.PullRequest.Title, s.PullRequest.Body)}
+// unusedAppeals returns the rebuttal and the description, as far as they are new.
+func (s Snapshot) unusedAppeals(w Work, contentKey string) []Appeal {
+	appeals := []Appeal{appealOf(ByEdit, s.PullRequest.Title, s.PullRequest.Body)}
 	if w.Rebuttal != nil {
-		pleas = append(pleas, pleaOf(ByRebuttal, w.Rebuttal.Text))
+		appeals = append(appeals, appealOf(ByRebuttal, w.Rebuttal.Text))
 	}
-	return slices.DeleteFunc(pleas, func(p Plea) bool { return !w.Ledger.unspent(p, subject) })
+	return slices.DeleteFunc(appeals, func(p Appeal) bool { return !w.Ledger.unused(p, contentKey) })
 }
 
-// openingPleas returns those that earn a new round against a rejection.
-func (s Snapshot) openingPleas(h history, w Work, subject string, r Rules) []Plea {
+// openingAppeals returns those that earn a new round against a rejection.
+func (s Snapshot) openingAppeals(h history, w Work, contentKey string, r Rules) []Appeal {
 	// The description that a new pull request opens with is not an edit.
 	reviewedHere := h.last(func(rec Record) bool { return rec.PullRequest == s.PullRequest.Number }) != nil
-	return slices.DeleteFunc(slices.Clone(w.Hearing), func(p Plea) bool {
-		return !w.Ledger.allows(p, subject, r.MaxPleas) || p.Kind == ByEdit && !reviewedHere
+	return slices.DeleteFunc(slices.Clone(w.Hearing), func(p Appeal) bool {
+		return !w.Ledger.allows(p, contentKey, r.MaxAppeals) || p.Kind == ByEdit && !reviewedHere
 	})
 }
 
@@ -111,23 +111,23 @@ func (rec *Record) accepts(hashes review.Hashes, r Rules) bool {
 }
 
 // round continues the latest round, if this is a rerun of it, or else begins the next.
-func (h history) round(latest *Record, c review.Change, pleas []Plea, held bool, r Rules) Round {
-	round := Round{Number: h.nextRound(), Hashes: c.Hashes, Layout: c.Layout(), Pleas: pleas}
+func (h history) round(latest *Record, c review.Change, appeals []Appeal, held bool, r Rules) Round {
+	round := Round{Number: h.nextRound(), Hashes: c.Hashes, Layout: c.Layout(), Appeals: appeals}
 	if latest == nil {
 		return round
 	}
 	last := latest.Round
 	sameSubject := last.Hashes.ContentKey() == c.Hashes.ContentKey()
 	switch {
-	case sameSubject && held, last.Hashes == c.Hashes && slices.Equal(last.Pleas, pleas):
-		round.Number, round.Pleas, round.Carried, round.Previous, round.Fixes = last.Number, last.Pleas, last.Carried, last.Previous, last.Fixes
+	case sameSubject && held, last.Hashes == c.Hashes && slices.Equal(last.Appeals, appeals):
+		round.Number, round.Appeals, round.Open, round.Previous, round.Fixes = last.Number, last.Appeals, last.Open, last.Previous, last.Fixes
 		if !r.Reuse && latest.Outcome.Status != review.Failed {
-			round.Carried = latest.Outcome.Blockers
+			round.Open = latest.Outcome.Blockers
 		}
 	case latest.Outcome.Status == review.Failed:
-		round.Carried, round.Previous, round.Fixes = latest.Outcome.Blockers, last.Previous, last.Fixes
+		round.Open, round.Previous, round.Fixes = latest.Outcome.Blockers, last.Previous, last.Fixes
 	default:
-		round.Carried, round.Fixes = latest.Outcome.Blockers, latest.Outcome.Fixes
+		round.Open, round.Fixes = latest.Outcome.Blockers, latest.Outcome.Fixes
 		if last.Hashes.Content != c.Hashes.Content {
 			round.Previous = latest.Commits
 		}
@@ -145,7 +145,7 @@ func reuse(o review.Outcome, run review.Run) *review.Outcome {
 	}
 	o.Results = slices.Clone(o.Results)
 	for i := range o.Results {
-		o.Results[i].Kept = true
+		o.Results[i].Cached = true
 	}
 	return &o
 }
@@ -184,12 +184,12 @@ func assign(carried []review.Finding, c review.Change, passes []review.Pass) []r
 			unit.Batch += max(0, slices.IndexFunc(c.Batches, func(b review.Batch) bool { return slices.Contains(b.Paths, f.Path) }))
 		}
 		t := &tasks[slices.IndexFunc(tasks, func(t review.Task) bool { return t.Unit == unit })]
-		t.Prior = append(t.Prior, f)
+		t.Open = append(t.Open, f)
 	}
 	return tasks
 }
 
 // RebuttalsLeft is how many more rebuttals this content gets, once the record stands.
 func (rec Record) RebuttalsLeft(r Rules) int {
-	return max(0, r.MaxPleas-len(rec.Ledger.counted(ByRebuttal, rec.Round.Hashes.ContentKey())))
+	return max(0, r.MaxAppeals-len(rec.Ledger.counted(ByRebuttal, rec.Round.Hashes.ContentKey())))
 }

@@ -88,7 +88,7 @@ func find(dir string) (paths []string, err error) {
 
 func (want Expected) vet(r review.Result) (review.Result, error) {
 	pass := want.Passes[slices.IndexFunc(want.Passes, func(p review.Pass) bool { return p.Name == r.Pass })]
-	r.Engine, r.Kept, r.Abstained = pass.Engine, false, r.Abstained && pass.Static()
+	r.Engine, r.Cached, r.Abstained = pass.Engine, false, r.Abstained && pass.Static()
 	if r.Failure != nil && r.Failure.Kind != fault.Budget && r.Failure.Kind != fault.Quota {
 		r.Failure.Kind = "" // the others choose an exit code, or silence
 	}

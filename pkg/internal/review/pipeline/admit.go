@@ -151,9 +151,9 @@ func (r *run) compare(ctx context.Context, commits review.Commits) error {
 func (r *run) triage() {
 	r.work = gate.Triage(r.snapshot, r.change, r.rules)
 	if r.target.Preview && r.Recall != nil {
-		r.work.Kept = r.Recall(r.change)
+		r.work.Cached = r.Recall(r.change)
 	}
-	if kept := len(r.work.Kept); kept > 0 {
+	if kept := len(r.work.Cached); kept > 0 {
 		r.Info(fmt.Sprintf("%d of %s are kept from an earlier run", kept, text.Count(len(r.work.Tasks), "unit")))
 	}
 }

@@ -143,7 +143,7 @@ func (r *run) ours(ctx context.Context, runs []github.Run) ([]github.Run, error)
 		return !strings.HasPrefix(run.Event, "pull_request") || strings.HasPrefix(run.Event, "pull_request_review") || run.HeadBranch != pr.HeadBranch ||
 			run.HeadRepositoryID != pr.HeadRepositoryID && min(run.HeadRepositoryID, pr.HeadRepositoryID) > 0
 	})
-	stamped := r.snapshot.StampedRuns()
+	stamped := r.snapshot.PostingRuns()
 	i := slices.IndexFunc(runs, func(run github.Run) bool { return slices.Contains(stamped, run.ID) })
 	for j := 0; i < 0 && j < len(runs); j++ {
 		jobs, err := r.GitHub.Jobs(ctx, runs[j].ID)

@@ -153,7 +153,7 @@ func (r *run) confirm(admission handoff.Admission) error {
 	return fault.New("the pull request's history has changed since this head was admitted").Hintf(rerunAll)
 }
 
-// salvage keeps what the review stage rejected, and the plea that this spent, when
+// salvage keeps what the review stage rejected, and the appeal that this spent, when
 // its results can no longer be the verdict. One job would have posted them already.
 func (r *run) salvage(ctx context.Context) {
 	admission, digest, err := r.readAdmission()

@@ -22,7 +22,7 @@ func (f Facts) newest(topic gate.Topic) *gate.Post { return f.Snapshot.Newest(to
 
 // passPost returns a pass's comment of this round, or nil.
 func (f Facts) passPost(name string) *gate.Post {
-	if post := f.newest(gate.PassTopic(name)); post != nil && post.Stamp.Round == f.View.Round {
+	if post := f.newest(gate.PassTopic(name)); post != nil && post.Header.Round == f.View.Round {
 		return post
 	}
 	return nil
@@ -30,7 +30,7 @@ func (f Facts) passPost(name string) *gate.Post {
 
 // current reports whether this very run has written the post, with that status.
 func (f Facts) current(post *gate.Post, status review.Status) bool {
-	return post != nil && post.Stamp.Status == status && slices.Contains(f.Written, post.ID)
+	return post != nil && post.Header.Status == status && slices.Contains(f.Written, post.ID)
 }
 
 // aggregatePost returns the aggregate to edit: this round's, or where either
@@ -40,9 +40,9 @@ func (f Facts) aggregatePost() *gate.Post {
 	switch {
 	case post == nil, f.Publishing.Sticky:
 		return post
-	case post.Stamp.Round == f.View.Round && f.View.Round > 0:
+	case post.Header.Round == f.View.Round && f.View.Round > 0:
 		return post
-	case post.Stamp.Head == f.head() && (f.View.Round == 0 || post.Stamp.Round == 0):
+	case post.Header.Head == f.head() && (f.View.Round == 0 || post.Header.Round == 0):
 		return post
 	}
 	return nil
@@ -50,7 +50,7 @@ func (f Facts) aggregatePost() *gate.Post {
 
 func (f Facts) passComment(pass review.PassOutcome) []Write {
 	post := f.passPost(pass.Name)
-	if post != nil && !slices.ContainsFunc(pass.Results, func(r review.Result) bool { return !r.Kept }) && post.Stamp.Status == pass.Status {
+	if post != nil && !slices.ContainsFunc(pass.Results, func(r review.Result) bool { return !r.Cached }) && post.Header.Status == pass.Status {
 		return nil // an earlier run of this round said it all
 	}
 	return put(post, f.passBody(pass, post))
@@ -65,21 +65,21 @@ func (f Facts) aggregateComment() []Write {
 	return put(post, f.body(gate.AggregateTopic, f.View.Outcome.Status, post, func(room int) string { return render.Aggregate(f.View, room) }))
 }
 
-// body puts the marker before a comment's visible text, and the stamp and the
+// body puts the marker before a comment's visible text, and the header and the
 // record after it. An outcome without a record keeps the one that it overwrites.
 func (f Facts) body(topic gate.Topic, status review.Status, old *gate.Post, visible func(room int) string) string {
-	stamp := gate.Stamp{Head: f.head(), Run: f.View.RunID, Round: f.View.Round, Status: status, AutoMerge: f.enablesAutoMerge()}
+	header := gate.Header{Head: f.head(), Run: f.View.RunID, Round: f.View.Round, Status: status, AutoMerge: f.enablesAutoMerge()}
 	if topic == gate.AggregateTopic {
-		stamp.Failures, stamp.Withheld, stamp.Blockers = f.failures(status), len(f.SharedWith) > 0, f.blockers()
+		header.Failures, header.Withheld, header.Blockers = f.failures(status), len(f.SharedWith) > 0, f.blockers()
 	}
-	sealed := ""
+	encoded := ""
 	switch {
 	case f.Record != nil:
-		sealed = f.Record.Seal(f.Rules.Key)
+		encoded = f.Record.Encode(f.Rules.Key)
 	case old != nil:
-		sealed, stamp.Round = gate.SealedIn(old.Body), old.Stamp.Round
+		encoded, header.Round = gate.EncodedIn(old.Body), old.Header.Round
 	}
-	marker, trailer := topic.Marker(f.Rules.Advisory)+"\n", strings.TrimRight("\n\n"+stamp.Line()+"\n"+sealed, "\n")
+	marker, trailer := topic.Marker(f.Rules.Advisory)+"\n", strings.TrimRight("\n\n"+header.Line()+"\n"+encoded, "\n")
 	// A mask can be longer than its secret, so the text is measured once scrubbed.
 	for room := render.MaxComment - len(marker) - len(trailer); ; room = room * 3 / 4 {
 		if body := marker + f.Scrub.Text(visible(room)) + trailer; len(body) <= render.MaxComment {
@@ -119,8 +119,8 @@ func put(old *gate.Post, body string) []Write {
 
 // notice is a comment of which a pull request has one, edited in place.
 func (f Facts) notice(topic gate.Topic, visible string) []Write {
-	stamp := gate.Stamp{Head: f.head(), Run: f.View.RunID}
-	return put(f.newest(topic), topic.Marker(f.Rules.Advisory)+"\n"+f.Scrub.Text(visible)+"\n\n"+stamp.Line())
+	header := gate.Header{Head: f.head(), Run: f.View.RunID}
+	return put(f.newest(topic), topic.Marker(f.Rules.Advisory)+"\n"+f.Scrub.Text(visible)+"\n\n"+header.Line())
 }
 
 // Reply answers a command in one line. An edited command's reply is edited too.
@@ -150,8 +150,8 @@ func (f Facts) folds() []Write {
 	var writes []Write
 	lastAggregate := f.newest(gate.AggregateTopic)
 	for _, post := range slices.Backward(f.posts()) {
-		outdated := post.Topic.IsVerdict() && (post.Stamp.Round != f.View.Round || post.Topic == gate.AggregateTopic)
-		folded := lastAggregate != nil && post.ID < lastAggregate.ID && post.Stamp.Round != lastAggregate.Stamp.Round
+		outdated := post.Topic.IsVerdict() && (post.Header.Round != f.View.Round || post.Topic == gate.AggregateTopic)
+		folded := lastAggregate != nil && post.ID < lastAggregate.ID && post.Header.Round != lastAggregate.Header.Round
 		if outdated && !folded && len(writes) < maxFolds {
 			writes = append(writes, Write{Action: Fold, ID: post.ID, NodeID: post.NodeID})
 		}
@@ -162,7 +162,7 @@ func (f Facts) folds() []Write {
 // admitted puts an end to the refusal that a review has overtaken.
 func (f Facts) admitted() []Write {
 	refusal := f.newest(gate.StatusTopic)
-	if refusal == nil || refusal.Stamp.Head == "" || f.View.Outcome.Status == review.Failed {
+	if refusal == nil || refusal.Header.Head == "" || f.View.Outcome.Status == review.Failed {
 		return nil
 	}
 	return put(refusal, gate.StatusTopic.Marker(f.Rules.Advisory)+"\nCodex Review has admitted "+render.Code(review.Short(f.head()))+".")

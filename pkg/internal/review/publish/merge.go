@@ -27,7 +27,7 @@ func (f Facts) enablesAutoMerge() bool {
 // Other workflows share the job's identity, so that alone does not make it ours.
 func (f Facts) disableAutoMerge() []Write {
 	by := f.Snapshot.PullRequest.AutoMergeBy
-	ours := f.AutoMerge || slices.ContainsFunc(f.posts(), func(p gate.Post) bool { return p.Stamp.AutoMerge })
+	ours := f.AutoMerge || slices.ContainsFunc(f.posts(), func(p gate.Post) bool { return p.Header.AutoMerge })
 	if f.Rules.Advisory || by.ID == 0 || by.ID != f.Snapshot.Self.ID || !ours {
 		return nil
 	}

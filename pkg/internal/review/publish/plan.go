@@ -112,7 +112,7 @@ func (f Facts) Start() []Write {
 	if f.Snapshot.LastWord(f.Rules).Head == "" {
 		writes = f.disableAutoMerge()
 	}
-	approvals := f.withdrawApprovals(func(s gate.Stamp) bool { return s.Head != f.head() })
+	approvals := f.withdrawApprovals(func(s gate.Header) bool { return s.Head != f.head() })
 	for i := range approvals {
 		approvals[i].State = "" // not vital yet: this head may be approved too
 	}
@@ -181,7 +181,7 @@ func (f Facts) Rejections() (writes []Write) {
 	}
 	for _, pass := range o.Passes {
 		said := func(p gate.Post) bool {
-			return p.Topic == gate.PassTopic(pass.Name) && p.Stamp.Head == f.head() && p.Stamp.Round == f.View.Round && p.Stamp.Status == pass.Status
+			return p.Topic == gate.PassTopic(pass.Name) && p.Header.Head == f.head() && p.Header.Round == f.View.Round && p.Header.Status == pass.Status
 		}
 		if len(pass.Blockers) > 0 && !slices.ContainsFunc(f.posts(), said) {
 			writes = append(writes, Write{Action: Create, Body: f.passBody(pass, nil)})

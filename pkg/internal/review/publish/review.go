@@ -29,7 +29,7 @@ func (f Facts) reviewable() bool {
 // FailedBefore reports whether our last word in the conversation is a failure.
 func (f Facts) FailedBefore() bool {
 	last := f.newest(gate.AggregateTopic)
-	return last != nil && last.Stamp.Status == review.Failed
+	return last != nil && last.Header.Status == review.Failed
 }
 
 func (f Facts) reviewState() string {
@@ -51,21 +51,21 @@ func (f Facts) review(hasComment bool) []Write {
 	}
 	status, state := f.View.Outcome.Status, f.reviewState()
 	// Without its approval, a pull request could not join the queue again after a failure there.
-	writes := f.withdrawApprovals(func(gate.Stamp) bool { return state != approved && (!f.Rules.Queue || status != review.Failed) })
+	writes := f.withdrawApprovals(func(gate.Header) bool { return state != approved && (!f.Rules.Queue || status != review.Failed) })
 	blockers := f.blockers()
-	says := func(s gate.Stamp) bool {
+	says := func(s gate.Header) bool {
 		return s.Head == f.head() && s.Round == f.View.Round && s.Status == status && s.Blockers == blockers
 	}
 	// A comment may have taken the place of a review that GitHub refused.
 	fallback := f.newest(gate.AggregateTopic)
 	submitted := false
-	for posted, stamp := range f.Snapshot.OurReviews(f.Rules) {
-		submitted = says(stamp) && (posted.State != review.Dismissed || !f.FailedBefore()) // a failed run takes our approval back
+	for posted, header := range f.Snapshot.OurReviews(f.Rules) {
+		submitted = says(header) && (posted.State != review.Dismissed || !f.FailedBefore()) // a failed run takes our approval back
 		if posted.State == changesRequested && status == review.Accept {
 			writes = append(writes, Write{Action: Dismiss, ID: posted.ID, Body: "Accepted at " + review.Short(f.head()) + "."})
 		}
 	}
-	if submitted || !f.reviewable() || !hasComment && state != approved && fallback != nil && says(fallback.Stamp) {
+	if submitted || !f.reviewable() || !hasComment && state != approved && fallback != nil && says(fallback.Header) {
 		return writes
 	}
 	view := f.View
@@ -79,9 +79,9 @@ func (f Facts) review(hasComment bool) []Write {
 	return append(writes, submit)
 }
 
-func (f Facts) withdrawApprovals(void func(gate.Stamp) bool) (writes []Write) {
-	for posted, stamp := range f.Snapshot.OurReviews(f.Rules) {
-		if posted.State == approved && void(stamp) {
+func (f Facts) withdrawApprovals(void func(gate.Header) bool) (writes []Write) {
+	for posted, header := range f.Snapshot.OurReviews(f.Rules) {
+		if posted.State == approved && void(header) {
 			writes = append(writes, Write{Action: Dismiss, ID: posted.ID, State: withdrawApproval, Body: "This approval does not hold for " + review.Short(f.head()) + "."})
 		}
 	}

@@ -92,7 +92,7 @@ func (j Job) tasksOf(pass review.Pass) []review.Task {
 	return slices.DeleteFunc(slices.Clone(j.Tasks), func(t review.Task) bool { return t.Pass != pass.Name })
 }
 
-func (j Job) runPass(ctx context.Context, b *bench, pass review.Pass, slots chan struct{}) review.Report {
+func (j Job) runPass(ctx context.Context, b *staged, pass review.Pass, slots chan struct{}) review.Report {
 	tasks := j.tasksOf(pass)
 	results := make(review.Report, len(tasks))
 	var units sync.WaitGroup
@@ -113,7 +113,7 @@ func (j Job) runPass(ctx context.Context, b *bench, pass review.Pass, slots chan
 	return results
 }
 
-func (j Job) runUnit(ctx context.Context, b *bench, pass review.Pass, task review.Task) (result review.Result, err error) {
+func (j Job) runUnit(ctx context.Context, b *staged, pass review.Pass, task review.Task) (result review.Result, err error) {
 	defer Recover(&err)
 	if ctx.Err() != nil {
 		return result, context.Cause(ctx)

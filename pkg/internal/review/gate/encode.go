@@ -18,8 +18,8 @@ import (
 const RecordVersion = 1
 
 const (
-	// MaxSealed is the most characters that a record takes of its comment.
-	MaxSealed = 24_000
+	// MaxEncoded is the most characters that a record takes of its comment.
+	MaxEncoded = 24_000
 	// maxRecordJSON bounds what a record may inflate to.
 	maxRecordJSON = 1 << 20
 	maxRound      = 1 << 30
@@ -57,8 +57,8 @@ func (k Key) sign(payload string) string {
 	return hex.EncodeToString(k.mac(payload))
 }
 
-// Seal writes the record as one hidden line of at most MaxSealed characters.
-func (rec Record) Seal(key Key) string {
+// Encode writes the record as one hidden line of at most MaxEncoded characters.
+func (rec Record) Encode(key Key) string {
 	w, _ := flate.NewWriter(nil, flate.DefaultCompression) // the level is valid
 	for step := 0; ; step++ {
 		// Neither can fail: the types are plain, and a buffer takes every write.
@@ -69,23 +69,23 @@ func (rec Record) Seal(key Key) string {
 		_ = w.Close()
 		payload := fmt.Sprintf("%d:%s", RecordVersion, base64.RawStdEncoding.EncodeToString(packed.Bytes()))
 		line := recordPrefix + payload + ":" + key.sign(payload) + hiddenEnd
-		if len(line) <= MaxSealed && len(raw) <= maxRecordJSON {
+		if len(line) <= MaxEncoded && len(raw) <= maxRecordJSON {
 			return line
 		}
 		rec = rec.shrunk(step)
 	}
 }
 
-// SealedIn returns the record line of a comment as it stands, or "".
-func SealedIn(body string) string {
-	if rest := hiddenLine(body, recordPrefix); rest != "" && len(rest) < MaxSealed {
+// EncodedIn returns the record line of a comment as it stands, or "".
+func EncodedIn(body string) string {
+	if rest := hiddenLine(body, recordPrefix); rest != "" && len(rest) < MaxEncoded {
 		return recordPrefix + rest + hiddenEnd
 	}
 	return ""
 }
 
-// unseal reads a comment's record. One with a wrong signature is read as unsigned.
-func unseal(body string, key Key) (Record, bool) {
+// decode reads a comment's record. One with a wrong signature is read as unsigned.
+func decode(body string, key Key) (Record, bool) {
 	parts := strings.Split(hiddenLine(body, recordPrefix), ":")
 	if len(parts) != 3 || parts[0] != fmt.Sprint(RecordVersion) {
 		return Record{}, false

@@ -20,8 +20,8 @@ import (
 // maxEvidenceBytes is the largest file in which a quote is looked for.
 const maxEvidenceBytes = 32 << 20
 
-// A bench is what the units of a job share.
-type bench struct {
+// staged is what the units of a job share: the files, the brief and the engines.
+type staged struct {
 	Job
 	work     string
 	brief    *reviewer.Brief
@@ -30,14 +30,14 @@ type bench struct {
 }
 
 // setUp stages what the passes need while their engines open, and waits for both.
-func (j Job) setUp(ctx context.Context, passes []review.Pass) (*bench, error) {
+func (j Job) setUp(ctx context.Context, passes []review.Pass) (*staged, error) {
 	for _, pass := range passes {
 		if err := j.Meter.Priced(engines.Model(pass.Engine, pass.Model)); err != nil && !pass.Static() {
 			return nil, err
 		}
 	}
 	j.Engines.Warm(ctx, passes)
-	b := &bench{Job: j, work: j.Root.Path("work"), engines: map[string]engine.Engine{}}
+	b := &staged{Job: j, work: j.Root.Path("work"), engines: map[string]engine.Engine{}}
 	b.evidence = &reviewer.Evidence{
 		Change: j.Change, Previous: j.Work.Round.Previous.Head, Scrub: j.Scrub,
 		Read: func(ctx context.Context, commit, path string) ([]byte, error) {
@@ -61,7 +61,7 @@ func (j Job) setUp(ctx context.Context, passes []review.Pass) (*bench, error) {
 	return b, group.Wait()
 }
 
-func (b *bench) stage(ctx context.Context, passes []review.Pass) error {
+func (b *staged) stage(ctx context.Context, passes []review.Pass) error {
 	agents := false
 	for _, pass := range passes {
 		facts, _ := engines.Lookup(pass.Engine) // the static pass has none
@@ -99,13 +99,13 @@ func (b *bench) stage(ctx context.Context, passes []review.Pass) error {
 	return nil
 }
 
-func (b *bench) writable(pass review.Pass) bool {
+func (b *staged) writable(pass review.Pass) bool {
 	facts, _ := engines.Lookup(pass.Engine)
 	return facts.Builds && b.Inputs.Sandbox == config.WorkspaceWrite
 }
 
 // dirFor returns where a unit's engine starts: in a copy of its own, if it may write.
-func (b *bench) dirFor(pass review.Pass, task review.Task) (string, error) {
+func (b *staged) dirFor(pass review.Pass, task review.Task) (string, error) {
 	if !b.writable(pass) {
 		return b.work, nil
 	}
@@ -113,7 +113,7 @@ func (b *bench) dirFor(pass review.Pass, task review.Task) (string, error) {
 	return dir, os.CopyFS(dir, os.DirFS(b.work))
 }
 
-func (b *bench) reviewer(pass review.Pass, dir string, progress func(string)) reviewer.Reviewer {
+func (b *staged) reviewer(pass review.Pass, dir string, progress func(string)) reviewer.Reviewer {
 	if pass.Static() {
 		return reviewer.Static{Repo: b.Repo, Rules: b.Policy.Imports, Evidence: b.evidence}
 	}
