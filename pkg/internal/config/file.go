@@ -38,14 +38,38 @@ func DefaultFile() File {
 // Globs are doublestar patterns over paths from the repository's root.
 type Globs []Glob
 
-// Match returns the first pattern that matches the path, or "".
+// Match returns the first pattern that matches the path, or "". The path is a
+// file's, unless it ends in a slash, as a submodule's does.
 func (globs Globs) Match(path string) Glob {
+	path, directory := strings.CutSuffix(path, "/")
 	for _, glob := range globs {
-		if doublestar.MatchUnvalidated(string(glob), path) {
+		if doublestar.MatchUnvalidated(string(glob), path) && (directory || doublestar.MatchUnvalidated(glob.forFiles(), path)) {
 			return glob
 		}
 	}
 	return ""
+}
+
+// MatchSide reports whether a pattern matches one end of a changed file.
+func (globs Globs) MatchSide(side review.Side) bool {
+	const submodule = 0o160000
+	if side.Mode == submodule {
+		side.Path += "/"
+	}
+	return side.Path != "" && globs.Match(side.Path) != ""
+}
+
+// openEnd finds a "/**" that ends a pattern, or a choice in the braces that end it.
+var openEnd = regexp.MustCompile(`/\*\*/?((?:,[^{}]*)?\}*)$`)
+
+// forFiles makes "build/**" ask for something inside build. To doublestar it also
+// matches build itself, which would take a script of that name for the directory.
+func (g Glob) forFiles() string {
+	pattern := string(g)
+	for openEnd.MatchString(pattern) {
+		pattern = openEnd.ReplaceAllString(pattern, "/**/*$1")
+	}
+	return pattern
 }
 
 // windowsPath finds a backslash that has nothing to escape.

@@ -36,7 +36,7 @@ func Rules(in Inputs, file File) gate.Rules {
 // label for that or changes a path that asks for it.
 func Deepen(passes []review.Pass, r Reviewing, file File, labels []string, files []review.File) []review.Pass {
 	deep := HasLabel(labels, file.DeepLabel) || slices.ContainsFunc(files, func(f review.File) bool {
-		return f.Old.Path != "" && file.DeepPaths.Match(f.Old.Path) != "" || file.DeepPaths.Match(f.Path()) != ""
+		return file.DeepPaths.MatchSide(f.Old) || file.DeepPaths.MatchSide(f.New)
 	})
 	passes = slices.Clone(passes)
 	for i, pass := range passes {

@@ -254,13 +254,13 @@ func TestBothPathsMustBeExcluded(t *testing.T) {
 		got[f.Old.Path+" to "+f.New.Path] = f.Excluded
 	}
 	want := map[string]string{
-		"src/in to vendor/in": "", "src/edited to vendor/edited": "", "vendor/out to src/out": "",
+		"src/in to vendor/in": "", "src/edited to vendor/edited": "", " to src/out": "", "vendor/out to ": "vendor/**",
 		"vendor/1 to vendor/2": "vendor/**", "vendor/lib to vendor/lib": "vendor/**",
 	}
 	if delta := cmp.Diff(want, got); delta != "" {
 		t.Error(delta)
 	}
-	contains(t, prompt(t, d), "+evil\n")
+	contains(t, prompt(t, d), "+evil\n", "+c 1\n", "+c 20\n")
 	lacks(t, prompt(t, d)+patchOf(t, d), "vendor/lib", "vendor/2")
 }
 
@@ -364,5 +364,26 @@ func TestSince(t *testing.T) {
 	}
 	if len(updates) != len(want) {
 		t.Errorf("%d updates, want %d", len(updates), len(want))
+	}
+}
+
+func TestAnExcludedFileThatArrivesIsShownWhole(t *testing.T) {
+	content := func(name string) string { return numberedLines(name+" %d", 40) }
+	source := gittest.New(t)
+	from := source.Commit("from", gittest.Files{"vendor/same": content("a"), "vendor/edited": content("b"), "vendor/link": gittest.Symlink("target"), "vendor/sub": gittest.Submodule(commitA)})
+	to := source.Commit("to", gittest.Files{"same": content("a"), "other": content("b") + "more\n", "link": gittest.Symlink("target"), "sub": gittest.Submodule(commitA)})
+	d := must(Compare(t.Context(), openRemote(t, source), from, to, Options{Exclude: underVendor}))
+	contains(t, prompt(t, d), "+a 1\n", "+a 40\n", "+b 1\n", "+more\n", "+target\n", "+Subproject commit "+commitA)
+	lacks(t, prompt(t, d), "rename")
+}
+
+func TestASubmoduleIsExcludedAsADirectory(t *testing.T) {
+	source := gittest.New(t)
+	from := source.Commit("from", gittest.Files{"vendor": gittest.Submodule(commitA)})
+	for after, want := range map[string]string{gittest.Submodule(commitB): "vendor/**", "a script\n": ""} {
+		d := must(Compare(t.Context(), openLocal(t, source), from, source.Commit("to", gittest.Files{"vendor": after}), Options{Exclude: underVendor}))
+		if got := d.Files()[0].Excluded; got != want {
+			t.Errorf("%q is excluded by %q, want %q", after, got, want)
+		}
 	}
 }

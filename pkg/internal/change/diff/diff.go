@@ -31,10 +31,22 @@ import (
 // Options says what Compare leaves out and what it refuses.
 type Options struct {
 	// Exclude returns the rule that leaves a path out, or "". A file is left
-	// out only if its old and its new path both are. It may be nil.
+	// out only if its old and its new path both are. A submodule is a
+	// directory, so its path ends in a slash. Exclude may be nil.
 	Exclude func(path string) (rule string)
 	// MaxBytes is max-diff-bytes, a bound on the patch. Zero is no limit.
 	MaxBytes int64
+}
+
+// rule returns the rule that leaves out what a change does at one path, or "".
+func (o Options) rule(c git.Change) string {
+	switch {
+	case o.Exclude == nil:
+		return ""
+	case cmp.Or(c.Old.Mode, c.New.Mode) == git.ModeSubmodule && cmp.Or(c.New.Mode, c.Old.Mode) == git.ModeSubmodule:
+		return o.Exclude(c.Path() + "/")
+	}
+	return o.Exclude(c.Path())
 }
 
 // Diff is the change between two commits. It is safe for concurrent use.
@@ -69,13 +81,14 @@ func Compare(ctx context.Context, repo *git.Repo, from, to string, options Optio
 	if err != nil {
 		return nil, err
 	}
+	return compareChanges(ctx, repo, changes, options.rule, options)
+}
+
+// compareChanges reads only the changes for which skip gives no reason.
+func compareChanges(ctx context.Context, repo *git.Repo, changes []git.Change, skip func(git.Change) string, options Options) (*Diff, error) {
 	d := &Diff{repo: repo}
 	for _, change := range changes {
-		f := &file{Change: change}
-		if options.Exclude != nil {
-			f.excluded = options.Exclude(f.Path())
-		}
-		d.files = append(d.files, f)
+		d.files = append(d.files, &file{Change: change, excluded: skip(change)})
 	}
 	renames := newRenames(d.files)
 	renames.pairIdentical()
@@ -87,10 +100,35 @@ func Compare(ctx context.Context, repo *git.Repo, from, to string, options Optio
 		return nil, err
 	}
 	d.files = slices.DeleteFunc(d.files, func(f *file) bool { return f.Path() == "" })
+	if err := d.splitArrivals(ctx, options); err != nil {
+		return nil, err
+	}
 	if err := d.compareFiles(ctx, cmp.Or(options.MaxBytes, math.MaxInt64)); err != nil {
 		return nil, err
 	}
 	return d, nil
+}
+
+// splitArrivals turns each move from an excluded path to a reviewed one into a
+// deletion and a new file. No one has reviewed its content, and as a rename it
+// would show none of it.
+func (d *Diff) splitArrivals(ctx context.Context, options Options) error {
+	var blobs []git.ID
+	for _, f := range d.files {
+		if !f.renamed() || f.excluded != "" {
+			continue
+		}
+		left := git.Change{Old: f.Old}
+		if rule := options.rule(left); rule != "" {
+			*f = file{Change: git.Change{New: f.New}}
+			d.files = append(d.files, &file{Change: left, excluded: rule})
+			if f.New.Mode != git.ModeSubmodule {
+				blobs = append(blobs, f.New.ID)
+			}
+		}
+	}
+	slices.SortFunc(d.files, func(a, b *file) int { return strings.Compare(a.Path(), b.Path()) })
+	return d.repo.Prefetch(ctx, blobs)
 }
 
 // markDisplacedLinks finds the renames that the patch must spell as a removal

@@ -25,21 +25,22 @@ func (d *Diff) Unexplained(ctx context.Context, parent, merge string, exclude fu
 			shown[git.Change{Old: f.Old}], shown[git.Change{New: f.New}] = true, true
 		}
 	}
+	options := Options{Exclude: exclude}
 	touched, differs := map[string]bool{}, map[string]bool{}
 	for _, c := range changes {
-		if touched[c.Path()] = true; !shown[c] && exclude(c.Path()) == "" {
+		if touched[c.Path()] = true; !shown[c] && options.rule(c) == "" {
 			differs[c.Path()] = true
 		}
 	}
 	if len(differs) == 0 {
 		return "", nil
 	}
-	effect, err := Compare(ctx, d.repo, parent, merge, Options{Exclude: func(path string) string {
-		if differs[path] {
+	effect, err := compareChanges(ctx, d.repo, changes, func(c git.Change) string {
+		if differs[c.Path()] {
 			return ""
 		}
 		return "explained"
-	}})
+	}, options)
 	if err != nil {
 		return "", err
 	}

@@ -92,12 +92,13 @@ func (p *Prepared) compare(ctx context.Context, ends review.Commits) (*diff.Diff
 // exclusions returns the rule that leaves out a path that differs between two commits.
 func (p *Prepared) exclusions(ctx context.Context, from, to string) (func(path string) (rule string), error) {
 	generated, err := diff.Generated(ctx, p.Repo, p.Change.Commits.Base, from, to)
-	return func(name string) string {
+	return func(entry string) string {
+		name := strings.TrimSuffix(entry, "/") // a submodule's ends so
 		// What steers the review is always reviewed.
 		if within(name, p.Inputs.PolicyPath("")) || within(name, workflowsDir) || path.Base(name) == ".gitattributes" {
 			return ""
 		}
-		if glob := p.Policy.Exclude.Match(name); glob != "" {
+		if glob := p.Policy.Exclude.Match(entry); glob != "" {
 			return "`" + string(glob) + "`"
 		}
 		if generated(name) {

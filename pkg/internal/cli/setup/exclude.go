@@ -4,9 +4,8 @@ import (
 	"context"
 	"slices"
 
-	"github.com/bmatcuk/doublestar/v4"
-
 	"github.com/org/review/pkg/internal/change/git"
+	"github.com/org/review/pkg/internal/config"
 )
 
 // machineMade are the paths that a program writes. Lock files are not among them:
@@ -26,7 +25,7 @@ func suggestExclude(ctx context.Context, repo *git.Repo) ([]string, error) {
 	}
 	used := map[string]bool{}
 	err = repo.Walk(ctx, commit, "", func(e git.Entry) error {
-		if i := slices.IndexFunc(machineMade, func(pattern string) bool { return doublestar.MatchUnvalidated(pattern, e.Path) }); i >= 0 {
+		if i := slices.IndexFunc(machineMade, func(pattern string) bool { return config.Globs{config.Glob(pattern)}.Match(e.Path) != "" }); i >= 0 {
 			used[machineMade[i]] = true
 		}
 		return nil
