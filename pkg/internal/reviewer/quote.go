@@ -14,7 +14,7 @@ import (
 var decorations = []*regexp.Regexp{
 	regexp.MustCompile("\\A\\s*```.*\n|\n```\\s*\\z"),
 	regexp.MustCompile(`(?m)^[+-]`),
-	regexp.MustCompile(`(?m)^ *\d+(?:[:|\t]| [+ ]?|$)`),
+	regexp.MustCompile(`(?m)^ *\d+(?:[:|\t+]| \+?|$)`),
 }
 
 // A source is a file's text, made ready for finding quotes whatever their spacing.

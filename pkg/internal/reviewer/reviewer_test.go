@@ -49,6 +49,7 @@ func TestEvidence(t *testing.T) {
 		{"./a.go", "return err", 90, found{"head", "a.go", 6, 6, false, true}},
 		{"/tmp/work/tree/a.go", "+if x {\n+  return err", 0, found{"head", "a.go", 2, 4, true, true}},
 		{"b/a.go", "```go\n1: x := 1\n2: if x\n```", 0, found{"head", "a.go", 1, 2, true, false}},
+		{"a.go", "1 x := 1\n2+if x {\n3+\n4+\treturn err", 0, found{"head", "a.go", 1, 4, true, true}},
 		{"a.go", "z<U+202E>w", 0, found{"head", "a.go", 7, 7, false, true}},
 		{"a.go", "upstream()", 0, found{"merge", "a.go", 1, 1, false, true}},
 		{"a.go", "-guard()", 0, found{"base", "old.go", 2, 2, false, true}},

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -24,7 +25,8 @@ const (
 type Batch struct {
 	// Paths are the files' new paths, or the old ones of deleted files.
 	Paths []string
-	// Text is a unified diff in valid UTF-8, with nothing invisible in it.
+	// Text is a unified diff in valid UTF-8, with nothing invisible in it. Each
+	// line of a new version starts with its number.
 	Text string
 
 	pieces []piece
@@ -71,8 +73,7 @@ func newBatch(pieces []piece, limit int) Batch {
 		b.Paths = append(b.Paths, p.file.Path())
 		text.WriteString(p.preamble)
 		for _, passage := range p.passages {
-			text.WriteString(passage.title())
-			text.WriteString(passage.body)
+			passage.write(&text)
 		}
 	}
 	b.Paths, b.Text = slices.Compact(b.Paths), text.String()
@@ -174,12 +175,15 @@ func (p passage) split(room int) []passage {
 }
 
 // take counts the lines of body that fit in room, or the first if none does,
-// and returns their length.
+// and returns their length. It leaves room for the lines' numbers.
 func (e *extent) take(body string, room int) (end int) {
 	for end < len(body) {
 		next := end + strings.IndexByte(body[end:], '\n') + 1
 		if strings.HasPrefix(body[next:], noNewline) {
 			next += len(noNewline)
+		}
+		if numbered(body[end:]) {
+			room -= len(strconv.Itoa(e.newStart + e.newCount + 1))
 		}
 		if end > 0 && next > room {
 			break

@@ -15,10 +15,7 @@ import (
 	"github.com/org/review/pkg/internal/testing/gittest"
 )
 
-var (
-	hunkHeading  = regexp.MustCompile(`^@@ -(\d+)(?:,\d+)? \+(\d+)(?:,\d+)? @@`)
-	numberGutter = regexp.MustCompile(`^ *(\d*) `)
-)
+var hunkHeading = regexp.MustCompile(`^@@ -(\d+)(?:,\d+)? \+(\d+)(?:,\d+)? @@`)
 
 // changedLines reads prompts as a model would, into text by file, side and
 // line number. The pieces of a cut line join up, and so would a repeated line.
@@ -49,38 +46,31 @@ func changedLines(texts ...string) map[string]string {
 // withoutNumbers checks a numbered text's numbers, and takes them off.
 func withoutNumbers(t *testing.T, numbered string) string {
 	var out strings.Builder
-	next, width := 0, 0
+	next := 0
 	for line := range strings.Lines(numbered) {
+		bare := strings.TrimLeft(line, "0123456789")
 		if strings.HasPrefix(line, "@@") {
-			var count int
 			next = must(strconv.Atoi(hunkHeading.FindStringSubmatch(line)[2]))
-			if _, err := fmt.Sscanf(strings.Fields(line)[2], "+%d,%d", &next, &count); err != nil {
-				count = 1
+		} else if bare[0] == ' ' || bare[0] == '+' {
+			if line != strconv.Itoa(next)+bare {
+				t.Fatalf("%q should have the number %d", line, next)
 			}
-			width = len(strconv.Itoa(next + max(count-1, 0)))
-		} else if numberGutter.MatchString(line) {
-			if number := strings.TrimSpace(line[:width]); number != "" {
-				if number != strconv.Itoa(next) {
-					t.Fatalf("%q should have the number %d", line, next)
-				}
-				next++
-			}
-			line = line[width+1:]
+			next++
 		}
-		out.WriteString(line)
+		out.WriteString(bare)
 	}
 	return out.String()
 }
 
 func checkBatches(t *testing.T, d *Diff, limit int) []Batch {
 	t.Helper()
-	var texts, numbered, paths, wantPaths []string
+	var texts, wide, paths, wantPaths []string
 	batches := d.Batches(limit)
 	for _, b := range batches {
-		if len(b.Text) > limit || text.Visible(b.Text) != b.Text || text.Visible(b.Numbered()) != b.Numbered() {
+		if len(b.Text) > limit || text.Visible(b.Text) != b.Text || text.Visible(b.Wide()) != b.Wide() {
 			t.Fatalf("a batch of %d bytes is over %d, or hides something:\n%.3000q", len(b.Text), limit, b.Text)
 		}
-		texts, numbered, paths = append(texts, b.Text), append(numbered, withoutNumbers(t, b.Numbered())), append(paths, b.Paths...)
+		texts, wide, paths = append(texts, withoutNumbers(t, b.Text)), append(wide, withoutNumbers(t, b.Wide())), append(paths, b.Paths...)
 	}
 	count := 0
 	for _, f := range d.Files() {
@@ -94,11 +84,11 @@ func checkBatches(t *testing.T, d *Diff, limit int) []Batch {
 	if len(batches) == 0 {
 		return nil
 	}
-	whole := changedLines(d.Batches(math.MaxInt32)[0].Text)
+	whole := changedLines(withoutNumbers(t, d.Batches(math.MaxInt32)[0].Text))
 	if len(whole) != count {
 		t.Fatalf("one batch shows %d changed lines of %d", len(whole), count)
 	}
-	for _, texts := range [][]string{texts, numbered} {
+	for _, texts := range [][]string{texts, wide} {
 		got := changedLines(texts...)
 		for place, line := range whole {
 			if shown, ok := got[place]; !ok || shown != line || len(got) != count {
@@ -131,7 +121,7 @@ func TestEveryChangedLineIsInOneBatch(t *testing.T) {
 		}
 	}
 	var got strings.Builder
-	for place, line := range changedLines(d.Batches(BatchBytes)[0].Text) {
+	for place, line := range changedLines(withoutNumbers(t, d.Batches(math.MaxInt32)[0].Text)) {
 		if strings.HasSuffix(place, "wide +2") {
 			got.WriteString(line)
 		}
@@ -147,7 +137,7 @@ func TestRelatedFilesStayTogether(t *testing.T) {
 		files[path] = numberedLines(path[:1]+" %4d", 120)
 	}
 	var got [][]string
-	for _, b := range checkBatches(t, compare(t, nil, files), 3700) {
+	for _, b := range checkBatches(t, compare(t, nil, files), 4800) {
 		got = append(got, b.Paths)
 	}
 	want := [][]string{{"a/1", "a/2"}, {"b/1", "b/2"}, {"c/api.py", "c/test_api.py"}, {"c/db.py", "c/test_db.py"}}
@@ -156,10 +146,11 @@ func TestRelatedFilesStayTogether(t *testing.T) {
 	}
 }
 
-func TestNumberedHasWiderContext(t *testing.T) {
+func TestWideHasMoreContext(t *testing.T) {
 	before := numberedLines("line %d", 100)
 	b := compare(t, gittest.Files{"f": before}, gittest.Files{"f": "top\n" + strings.Replace(before, "line 50\n", "fifty\n", 1)}).Batches(BatchBytes)[0]
-	contains(t, b.Numbered(), "\n28  line 27\n", "\n   -line 50\n51 +fifty\n", "\n74  line 73\n")
-	lacks(t, b.Numbered(), "line 74")
+	contains(t, b.Wide(), "\n28 line 27\n", "\n-line 50\n51+fifty\n", "\n74 line 73\n")
+	lacks(t, b.Wide(), "line 74")
+	contains(t, b.Text, "\n50 line 49\n-line 50\n51+fifty\n")
 	lacks(t, b.Text, "line 27")
 }

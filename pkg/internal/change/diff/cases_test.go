@@ -49,7 +49,7 @@ func prompt(t *testing.T, d *Diff) string {
 	t.Helper()
 	var all strings.Builder
 	for _, b := range checkBatches(t, d, BatchBytes) {
-		all.WriteString(b.Text)
+		all.WriteString(withoutNumbers(t, b.Text))
 	}
 	return all.String()
 }
@@ -353,7 +353,7 @@ func TestSince(t *testing.T) {
 		gittest.Files{"same": base, "rebased": moved, "fixed": base, "both": moved, "mode": base, "a.png": png + "3"},
 		gittest.Files{"same": with(base, "x"), "rebased": with(moved, "x"), "fixed": with(base, "fix"), "both": with(moved, "fix"), "new": "1\n", "mode": gittest.Executable(with(base, "x")), "a.png": png + "4"})
 	want := map[string]string{
-		"a.png": "+binary content", "both": " -line 15\n-+bug\n++fix\n", "fixed": "-bug\n+fix\n",
+		"a.png": "+binary content", "both": " -line 15\n-+bug\n++fix\n", "fixed": "-bug\n15+fix\n",
 		"mode": "new mode 100755", "new": "new to the review", "reverted": "no longer in the change",
 	}
 	updates := must(Since(t.Context(), first, second))

@@ -9,7 +9,7 @@ import (
 
 const (
 	contextLines = 3
-	// wideLines more are kept on each side for Batch.Numbered, of wideBytes at most.
+	// wideLines more are kept on each side for Batch.Wide, of wideBytes at most.
 	wideLines     = 20
 	wideBytes     = 2 << 10
 	functionBytes = 120

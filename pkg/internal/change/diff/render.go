@@ -2,6 +2,7 @@ package diff
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -25,7 +26,34 @@ type passage struct {
 
 func (p passage) title() string { return strings.TrimSuffix(p.heading()+" "+p.function, " ") + "\n" }
 
-func (p passage) size() int { return len(p.title()) + len(p.body) }
+// numbered reports whether a line of a body is in the new version, and so has a number.
+func numbered(line string) bool { return line[0] == ' ' || line[0] == '+' }
+
+// size is the length of what write writes.
+func (p passage) size() int {
+	size := len(p.title()) + len(p.body)
+	// Each number from 1 on has a digit, each from 10 on has another, and so on.
+	for from, last := 1, p.newStart+p.newCount; from <= last; from *= 10 {
+		size += last - max(from-1, p.newStart)
+	}
+	return size
+}
+
+// write puts each line of the new version after its number. The mark that follows
+// sets the number apart, so no byte goes on padding.
+func (p passage) write(out *strings.Builder) {
+	out.WriteString(p.title())
+	var digits []byte
+	number := int64(p.newStart)
+	for line := range strings.Lines(p.body) {
+		if numbered(line) {
+			number++
+			digits = strconv.AppendInt(digits[:0], number, 10)
+			out.Write(digits)
+		}
+		out.WriteString(line)
+	}
+}
 
 // preamble names a file to a model. Unlike the patch, it keeps a path's letters.
 func (f *file) preamble() string {
@@ -124,16 +152,16 @@ func countNULs(s string) string {
 	}
 }
 
-// Numbered renders the batch for an engine that cannot open files: the same
-// changed lines, each new line after its number, and up to 20 more lines of
-// context, while the text stays within twice the batch limit.
-func (b Batch) Numbered() string {
+// Wide renders the batch for an engine that cannot open files: the same changed
+// lines, and up to 20 more lines of context, while the text stays within twice
+// the batch limit.
+func (b Batch) Wide() string {
 	for extra := wideLines; ; extra /= 2 {
 		var out strings.Builder
 		for _, p := range b.pieces {
 			out.WriteString(p.preamble)
 			for _, passage := range p.passages {
-				p.file.widen(passage, extra).writeNumbered(&out)
+				p.file.widen(passage, extra).write(&out)
 			}
 		}
 		if extra == 0 || out.Len() <= 2*b.limit {
@@ -159,17 +187,4 @@ func (f *file) widen(p passage, extra int) passage {
 	p.extent = extent{p.oldStart - up, p.oldCount + up + down, p.newStart - up, p.newCount + up + down}
 	p.body = above + p.body + below
 	return p
-}
-
-func (p passage) writeNumbered(out *strings.Builder) {
-	out.WriteString(p.title())
-	number, width := p.newStart, len(fmt.Sprint(p.newStart+p.newCount))
-	for line := range strings.Lines(p.body) {
-		if line[0] == ' ' || line[0] == '+' {
-			number++
-			fmt.Fprintf(out, "%*d %s", width, number, line)
-		} else {
-			fmt.Fprintf(out, "%*s %s", width, "", line)
-		}
-	}
 }

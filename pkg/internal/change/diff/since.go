@@ -47,9 +47,12 @@ func Since(ctx context.Context, previous, current *Diff) ([]Update, error) {
 				add(now, "from the last round's version to this one:", step.preamble()+step.text())
 			}
 		case was.edits() != now.edits():
-			step := &file{shown: hunks(was.edits(), now.edits())}
+			var body strings.Builder // without numbers, which would be those of no file
+			for _, h := range hunks(was.edits(), now.edits()) {
+				body.WriteString("@@\n" + h.body)
+			}
 			add(now, "its base changed too, so this is a diff of the two rounds' changed lines. "+
-				"The first column says whether an edit was dropped (-) or is new (+); the second is the edit's own mark:", step.text())
+				"The first column says whether an edit was dropped (-) or is new (+); the second is the edit's own mark:", body.String())
 		}
 	}
 	slices.SortFunc(updates, func(a, b Update) int { return strings.Compare(a.Path, b.Path) })
@@ -59,7 +62,7 @@ func Since(ctx context.Context, previous, current *Diff) ([]Update, error) {
 func (f *file) text() string {
 	var b strings.Builder
 	for _, p := range f.passages() {
-		b.WriteString(p.title() + p.body)
+		p.write(&b)
 	}
 	return b.String()
 }
@@ -69,7 +72,7 @@ func (f *file) text() string {
 func (f *file) edits() string {
 	var b strings.Builder
 	if f.renamed() {
-		fmt.Fprintf(&b, "renamed from %s\n", text.Line(f.Old.Path))
+		fmt.Fprintf(&b, "renamed from %s\n", text.Line(toUTF8(f.Old.Path)))
 	}
 	if f.Old.Mode != f.New.Mode {
 		fmt.Fprintf(&b, "mode %06o to %06o\n", f.Old.Mode, f.New.Mode)

@@ -67,7 +67,7 @@ func Compare(ctx context.Context, repo *git.Repo, in config.Reviewing, commits r
 	for _, batch := range p.batches {
 		shown := reviewer.Batch{Diff: batch.Text}
 		if wide {
-			shown.Wide = batch.Numbered()
+			shown.Wide = batch.Wide()
 		}
 		p.shown = append(p.shown, shown)
 		c.Batches = append(c.Batches, review.Batch{Paths: batch.Paths, Bytes: len(shown.Diff), WideBytes: len(shown.Wide)})
