@@ -37,7 +37,7 @@ inputs:
     description: "The provider's key. Without it, the engine's own login is used."
     default: ""
   base-url:
-    description: "Another endpoint than the provider's, ending in /v1."
+    description: "Another endpoint than the provider's. Most end in /v1."
     default: ""
   engine:
     description: "What runs a pass that names no engine. One of: codex, claude, opencode, openai, anthropic, static."
@@ -46,7 +46,7 @@ inputs:
     description: "The model of a pass that names none. By default, the engine's."
     default: ""
   effort:
-    description: "The model's reasoning effort."
+    description: "The model's reasoning effort. With unset, none is asked for."
     default: "high"
   engine-path:
     description: "The engine's program. By default $HOME/.codex-review-codex/bin/codex, else PATH, else the pinned version is installed."
@@ -136,7 +136,7 @@ inputs:
     description: "US dollars for one review, by prices. No limit by default."
     default: ""
   prices:
-    description: "US dollars for a million input, cached and output tokens, as model=1.25/0.125/10. A list."
+    description: "US dollars for a million input, cached and output tokens, as model=1.25/0.125/10. A list. The default models have their list prices."
     default: ""
   stage:
     description: "This job's part. Each part writes its files to output-dir. One of: all, admit, review, publish."
@@ -180,6 +180,12 @@ outputs:
   report-path:
     description: A file with the whole result, which outlives the action's clean-up.
     value: ${{ steps.review.outputs.report-path }}
+  tokens:
+    description: The tokens that this run's review used, in and out.
+    value: ${{ steps.review.outputs.tokens }}
+  cost-usd:
+    description: What they cost in US dollars; empty if a model has no price.
+    value: ${{ steps.review.outputs.cost-usd }}
   admission-digest:
     description: From stage admit, for the later stages' input of the same name.
     value: ${{ steps.review.outputs.admission-digest }}

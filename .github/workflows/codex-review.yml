@@ -27,6 +27,8 @@ jobs:
       - uses: org/review@v1 # zizmor: ignore[unpinned-uses] pin a commit here to pin the binary too
         with:
           api-key: ${{ secrets.OPENAI_API_KEY }} # zizmor: ignore[secrets-outside-env]
+          # $8 for a million tokens in, and $40 out. gpt-6.2-sol costs $2 and $10.
+          model: gpt-6.3-astra
           signing-key: ${{ secrets.CODEX_REVIEW_SIGNING_KEY }} # zizmor: ignore[secrets-outside-env]
           auto-merge: true
           # What the job's own token adds to a merge queue starts no workflow there.

@@ -51,7 +51,7 @@ func (cmd backtestCommand) Run(ctx context.Context, c console) error {
 	if err := makeOutputDir(cmd.OutputDir); err != nil {
 		return err
 	}
-	cmd.AtTerminal = true
+	cmd.UseTerminal(c.env)
 	progress := c.startProgress()
 	b, estimate, err := cmd.survey(ctx, c, progress)
 	progress.stop()

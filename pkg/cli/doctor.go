@@ -22,7 +22,7 @@ func (cmd doctorCommand) Run(ctx context.Context, c console) error {
 	if err := cmd.Check(); err != nil {
 		return err
 	}
-	cmd.AtTerminal = true
+	cmd.UseTerminal(c.env)
 	var code exitError
 	doctor.Doctor{
 		Inputs: cmd.Reviewing, GitHub: cmd.Flags, Dir: cmd.Dir, Env: c.env,

@@ -31,7 +31,7 @@ func (cmd localCommand) Run(ctx context.Context, c console) error {
 	if _, err := os.Stat(cmd.Dir); errors.Is(err, fs.ErrNotExist) {
 		return fault.Usagef("there is no directory %s", cmd.Dir).Hintf("name a directory of a clone; a branch to compare with goes after --base")
 	}
-	cmd.AtTerminal = true
+	cmd.UseTerminal(c.env)
 	if err := cmd.Check(); err != nil {
 		return err
 	}

@@ -72,6 +72,10 @@ func (j job) keep(result pipeline.Result) (path string, err error) {
 
 func (j job) setOutputs(result pipeline.Result, reportPath string) error {
 	o := result.Outcome
+	spent, cost := o.Results.Spent(), ""
+	if spent.Unpriced == 0 {
+		cost = strconv.FormatFloat(spent.CostUSD, 'f', 4, 64)
+	}
 	outputs := [][2]string{
 		{"status", cmp.Or(string(result.Undecided), o.Status.String())},
 		{"basis", string(o.Basis)},
@@ -79,6 +83,8 @@ func (j job) setOutputs(result pipeline.Result, reportPath string) error {
 		{"blocking-issues", j.listOutput(o.Blockers)},
 		{"followup-recommendations", j.listOutput(o.Followups)},
 		{"report-path", reportPath},
+		{"tokens", strconv.FormatInt(spent.Tokens(), 10)},
+		{"cost-usd", cost},
 	}
 	if result.Admission != "" {
 		outputs = append(outputs, [2]string{"admission-digest", result.Admission}, [2]string{"units", strconv.Itoa(result.Units)})

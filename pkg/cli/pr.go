@@ -23,7 +23,7 @@ type prCommand struct {
 }
 
 func (cmd prCommand) Run(ctx context.Context, c console) error {
-	cmd.AtTerminal = true
+	cmd.UseTerminal(c.env)
 	inputs := config.Inputs{Reviewing: cmd.Reviewing, Gating: cmd.Gating}
 	if err := inputs.Check(); err != nil {
 		return err

@@ -27,6 +27,8 @@ type File struct {
 	DeepLabel     string        `json:"deep-label" yaml:"deep-label" jsonschema:"default=deep-review" jsonschema_description:"The label that moves a pull request from the cheap tier to an agent."`
 	DeepPaths     Globs         `json:"deep-paths" yaml:"deep-paths" jsonschema_description:"Paths that do the same when they change."`
 	SkipLabels    []string      `json:"skip-labels" yaml:"skip-labels" jsonschema_description:"Labels that skip an advisory run. They never skip the gate."`
+	ContextWindow Window        `json:"context-window" yaml:"context-window" jsonschema:"minimum=0,default=0" jsonschema_description:"How many tokens the model holds. 0 means as many as the engine knows it to."`
+	BatchBytes    BatchSize     `json:"batch-bytes" yaml:"batch-bytes" jsonschema:"oneof_type=string;integer" jsonschema_description:"The most of the diff that goes into one prompt. By default 200 KB, or what fills a quarter of context-window if that is less."`
 	Imports       []static.Rule `json:"imports" yaml:"imports" jsonschema_description:"Import rules, which the static pass enforces."`
 }
 

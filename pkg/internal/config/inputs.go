@@ -1,5 +1,7 @@
 package config
 
+import "github.com/org/review/pkg/internal/engine/engines"
+
 // Inputs are all the inputs of the action.
 type Inputs struct {
 	Gating
@@ -11,10 +13,10 @@ type Inputs struct {
 // Reviewing are the inputs that shape a review, wherever it runs.
 type Reviewing struct {
 	APIKey     Secret `group:"Reviewers" name:"api-key" help:"The provider's key. Without it, the engine's own login is used."`
-	BaseURL    URL    `group:"Reviewers" name:"base-url" help:"Another endpoint than the provider's, ending in /v1."`
+	BaseURL    URL    `group:"Reviewers" name:"base-url" help:"Another endpoint than the provider's. Most end in /v1."`
 	Engine     Word   `group:"Reviewers" default:"codex" enum:"codex,claude,opencode,openai,anthropic,static" help:"What runs a pass that names no engine."`
 	Model      string `group:"Reviewers" placeholder:"NAME" help:"The model of a pass that names none. By default, the engine's."`
-	Effort     Word   `group:"Reviewers" default:"high" help:"The model's reasoning effort."`
+	Effort     Word   `group:"Reviewers" default:"high" help:"The model's reasoning effort. With unset, none is asked for."`
 	EnginePath string `group:"Reviewers" placeholder:"FILE" help:"The engine's program. By default $$HOME/.codex-review-codex/bin/codex, else PATH, else the pinned version is installed."`
 	CodexHome  string `group:"Reviewers" placeholder:"DIR" help:"Where the Codex login is. By default $$HOME/.codex-review-auth, if it exists."`
 
@@ -50,13 +52,15 @@ type Reviewing struct {
 	MaxRequests int     `group:"Limits" default:"150" help:"Model requests for one pass over one batch."`
 	MaxTokens   int64   `group:"Limits" default:"20000000" help:"Tokens for one review."`
 	MaxCostUSD  float64 `group:"Limits" name:"max-cost-usd" placeholder:"USD" help:"US dollars for one review, by prices. No limit by default."`
-	Prices      string  `group:"Limits" placeholder:"LIST" help:"US dollars for a million input, cached and output tokens, as model=1.25/0.125/10. A list."`
+	Prices      string  `group:"Limits" placeholder:"LIST" help:"US dollars for a million input, cached and output tokens, as model=1.25/0.125/10. A list. The default models have their list prices."`
 
 	// LocalPolicy, if set, has the files that are read in place of PolicyDir's. It is
 	// no input: a backtest sets it, to try a policy that is not committed yet.
 	LocalPolicy map[string][]byte `kong:"-"`
 	// AtTerminal is no input either. It has hints speak of a shell, not of a workflow.
+	// UseTerminal sets it.
 	AtTerminal bool `kong:"-"`
+	shell      shell
 }
 
 // Gating are the inputs that shape what happens on GitHub.
@@ -102,6 +106,6 @@ const (
 func (in Inputs) Secrets() []string {
 	return []string{
 		string(in.GitHubToken), string(in.APIKey), string(in.OpenAIAPIKey), string(in.AnthropicAPIKey),
-		string(in.SigningKey), string(in.DownloadToken),
+		string(in.SigningKey), string(in.DownloadToken), string(in.shell.keys[engines.OpenAI]), string(in.shell.keys[engines.Anthropic]),
 	}
 }

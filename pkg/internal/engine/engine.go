@@ -26,9 +26,18 @@ type Engine interface {
 	Ask(ctx context.Context, r Request) (Answer, error)
 }
 
+// NoEffort is the effort that sends none, for a model that refuses the option.
+const NoEffort = "unset"
+
 // Request is one question.
 type Request struct {
 	Prompt string
+	// SharedBytes is the length of the start of Prompt that other requests have too, and
+	// CacheKey names those requests. The provider is asked to cache that part.
+	SharedBytes int
+	CacheKey    string
+	// ContextWindow is how many tokens the model holds, or zero for as many as its program knows of.
+	ContextWindow int
 	// Schema is the JSON Schema that the answer should follow.
 	Schema []byte
 	// Model and Effort are the engine's own when empty.
@@ -59,15 +68,24 @@ type Answer struct {
 	Usage review.Usage
 }
 
+// Access is where an engine's calls go, and what lets them in. Only the proxy holds it.
+type Access struct {
+	// BaseURL is another endpoint than the provider's: the address to which the API's paths are added.
+	BaseURL string
+	APIKey  string
+	// KeyInput is the input that would hold APIKey; api-key if empty.
+	KeyInput string
+}
+
+// Proxied reports whether there is anything for the proxy to present. If not, Codex uses its own login.
+func (a Access) Proxied() bool { return a.APIKey != "" }
+
 // Config says which engine to open, and how it reaches its model.
 type Config struct {
 	Name string
 	// Path is the program to run. Without it one is looked for, or installed.
 	Path string
-	// APIKey is the provider's key. Without it Codex uses its own login.
-	APIKey string
-	// BaseURL is another endpoint than the provider's, ending in /v1.
-	BaseURL string
+	Access
 	// CodexHome holds the Codex login.
 	CodexHome string
 	// Scratch is a directory of the run's own, outside every Request.Dir.
@@ -84,8 +102,6 @@ type Config struct {
 	Log func(string)
 	// Found, if set, hears of the program that is used. Its version is "" if it tells none.
 	Found func(path, version string)
-	// KeyInput is the input that would hold APIKey; api-key if empty.
-	KeyInput string
 	// KeyHint, if set, says how to give a missing key, where that is not through a workflow.
 	KeyHint string
 }

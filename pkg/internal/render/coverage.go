@@ -100,7 +100,9 @@ func spending(results review.Report) []string {
 	if usage.Cached > 0 {
 		tokens += " (" + humanize.Comma(usage.Cached) + " cached)"
 	}
-	if usage.CostUSD > 0 {
+	if usage.CostUSD > 0 && usage.Unpriced > 0 {
+		tokens += fmt.Sprintf(", at least %.2f USD", usage.CostUSD)
+	} else if usage.CostUSD > 0 {
 		tokens += fmt.Sprintf(", %.2f USD", usage.CostUSD)
 	}
 	return []string{strings.Join(reviewers, ", "), tokens, roughly(time.Duration(seconds * float64(time.Second)))}

@@ -22,6 +22,9 @@ type Model struct {
 	Engine engine.Engine
 	Pass   review.Pass
 	Effort string
+	// CacheKey and ContextWindow go to the engine as they are.
+	CacheKey      string
+	ContextWindow int
 	// Tools is set for an agent, which reads files in Dir and must prove it.
 	Tools    bool
 	Writable bool
@@ -99,12 +102,13 @@ func (c *conversation) repair(ctx context.Context, first string, problem error) 
 }
 
 func (c *conversation) ask(ctx context.Context, again *repair) (string, error) {
-	prompt, err := c.prompt(c.task, again)
+	prompt, shared, err := c.prompt(c.task, again)
 	if err != nil {
 		return "", err
 	}
 	request := engine.Request{
 		Prompt: prompt, Schema: schema.Verdict(), Model: c.Pass.Model, Effort: c.Effort,
+		SharedBytes: shared, CacheKey: c.CacheKey, ContextWindow: c.ContextWindow,
 		Dir: c.Dir, Writable: c.Writable, Meter: c.account, Progress: c.Progress, MaxOutputBytes: c.MaxOutputBytes,
 	}
 	keep := c.Transcripts.record(c.task.Unit, again != nil, &request)

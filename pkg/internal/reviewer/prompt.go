@@ -60,12 +60,15 @@ type prompt struct {
 
 	Metadata, Diff, Since, Rebuttal, Withdrawn, Prior string
 	Repair                                            *repair
+	// EndShared is called by the template where the passes' prompts begin to differ.
+	EndShared func() string
 }
 
 // A repair is an answer that could not be used, and why.
 type repair struct{ Problem, Answer string }
 
-func (m Model) prompt(task review.Task, again *repair) (string, error) {
+// prompt returns the text, and the length of the start that is the same for every pass.
+func (m Model) prompt(task review.Task, again *repair) (_ string, shared int, _ error) {
 	b, batch := m.Brief, m.Brief.Batches[task.Batch-1]
 	p := prompt{
 		ReviewDir: b.ReviewDir, Policy: strings.TrimSpace(b.Policy.Project), Pass: task.Pass,
@@ -88,14 +91,15 @@ func (m Model) prompt(task review.Task, again *repair) (string, error) {
 	p.Marker = p.marker()
 
 	var out strings.Builder
+	p.EndShared = func() string { shared = out.Len(); return "" }
 	if err := frame.Execute(&out, p); err != nil {
-		return "", err
+		return "", 0, err
 	}
 	if n := utf8.RuneCountInString(out.String()); n > maxPrompt {
-		return "", fault.New("the prompt has %d characters, and an engine takes %d", n, maxPrompt).
+		return "", 0, fault.New("the prompt has %d characters, and an engine takes %d", n, maxPrompt).
 			Hintf("shorten the pull request's description or the project's prompts")
 	}
-	return out.String(), nil
+	return out.String(), shared, nil
 }
 
 // marker is a digest of the material, which therefore cannot hold it. It leaves

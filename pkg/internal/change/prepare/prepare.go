@@ -52,7 +52,7 @@ func Compare(ctx context.Context, repo *git.Repo, in config.Reviewing, commits r
 		return nil, err
 	}
 	c := &p.Change
-	c.Files, p.batches = p.diff.Files(), p.diff.Batches(diff.BatchBytes)
+	c.Files, p.batches = p.diff.Files(), p.diff.Batches(file.BatchLimit())
 	if err := p.checkMerge(ctx); err != nil {
 		return nil, err
 	}

@@ -39,7 +39,7 @@ func (b Budget) admit(spent review.Usage) error {
 func (b Budget) check(c Configuration) error {
 	passes, _ := c.Inputs.ParsePasses() // the inputs are checked
 	for _, pass := range passes {
-		if _, priced := b.limits(c.Inputs).Prices[engines.Model(pass.Engine, pass.Model)]; b.USD > 0 && !priced && !pass.Static() {
+		if _, priced := b.limits(c.Inputs).Prices[c.Inputs.ModelOf(pass)]; b.USD > 0 && !priced && !pass.Static() {
 			return fault.Usagef("--budget-usd is set, but the model of pass %s has no price", pass.Name).
 				Hintf("name it with --model, and add --prices MODEL=INPUT/CACHED/OUTPUT in US dollars for a million tokens")
 		}
@@ -111,7 +111,7 @@ func (b *Backtest) estimateFor(c *Configuration, e *Estimate) bool {
 				tokens := t.promptTokens(task.Unit, pass.Engine)
 				toDo += tokens
 				e.Units, e.Agents = e.Units+1, e.Agents || facts.ReadsFiles
-				e.Prompts.USD += float64(tokens) * prices[engines.Model(pass.Engine, pass.Model)].Input / 1e6
+				e.Prompts.USD += float64(tokens) * prices[c.Inputs.ModelOf(pass)].Input / 1e6
 			}
 		}
 	}

@@ -14,7 +14,6 @@ import (
 	"github.com/org/review/pkg/internal/config"
 	"github.com/org/review/pkg/internal/engine/engines"
 	"github.com/org/review/pkg/internal/review"
-	"github.com/org/review/pkg/internal/reviewer/passes"
 )
 
 // policyKey is the one key of a configuration's file that is no input.
@@ -89,7 +88,7 @@ func (c Configuration) with(file string) (Configuration, error) {
 // stays with its vendor.
 func (c *Configuration) leaveEngine() {
 	in := &c.Inputs
-	openAI, anthropic := passes.EngineConfig(*in, "openai", noEnvironment), passes.EngineConfig(*in, "anthropic", noEnvironment)
+	openAI, anthropic := in.GivenAccess(engines.OpenAI), in.GivenAccess(engines.Anthropic)
 	in.OpenAIAPIKey, in.OpenAIBaseURL = config.Secret(openAI.APIKey), config.URL(openAI.BaseURL)
 	in.AnthropicAPIKey, in.AnthropicBaseURL = config.Secret(anthropic.APIKey), config.URL(anthropic.BaseURL)
 	in.APIKey, in.BaseURL, in.EnginePath, in.Model = "", "", "", ""
@@ -151,12 +150,10 @@ func (c Configuration) fingerprint() string {
 	in := c.Inputs
 	parts := []string{c.policy, string(in.PolicySource), in.CodexHome, in.EnginePath, string(in.SandboxPaths)}
 	for _, vendor := range []string{"openai", "anthropic"} {
-		parts = append(parts, passes.EngineConfig(in, vendor, noEnvironment).BaseURL)
+		parts = append(parts, in.GivenAccess(vendor).BaseURL)
 	}
 	return review.Hash(parts...)
 }
-
-func noEnvironment(string) string { return "" }
 
 // inputsFor gives each review a place of its own for its transcripts.
 func (c Configuration) inputsFor(number int) config.Reviewing {
@@ -172,7 +169,7 @@ func (c Configuration) describe() string {
 	list, _ := c.Inputs.ParsePasses() // the inputs are checked
 	var parts []string
 	for _, pass := range list {
-		parts = append(parts, pass.Name+"="+strings.TrimSuffix(pass.Engine+":"+engines.Model(pass.Engine, pass.Model), ":"))
+		parts = append(parts, pass.Name+"="+strings.TrimSuffix(pass.Engine+":"+c.Inputs.ModelOf(pass), ":"))
 	}
 	parts = append(parts, "effort "+string(c.Inputs.Effort))
 	if c.policy != "" {

@@ -1,7 +1,6 @@
 package governor
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -44,8 +43,7 @@ func modelPasses(in config.Inputs) []review.Pass {
 	all, _ := in.ParsePasses() // the inputs are checked
 	all = slices.DeleteFunc(all, review.Pass.Static)
 	for i, pass := range all {
-		facts, _ := engines.Lookup(pass.Engine)
-		all[i].Model = cmp.Or(pass.Model, facts.DefaultModel)
+		all[i].Model = in.ModelOf(pass)
 	}
 	return all
 }

@@ -11,6 +11,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"strconv"
 	"strings"
 
 	"github.com/org/review/pkg/internal/engine"
@@ -64,6 +65,9 @@ func (e *Engine) Ask(ctx context.Context, r engine.Request) (engine.Answer, erro
 	env := append(home.Env(e.config.Env), switches...)
 	env = append(env, "ANTHROPIC_API_KEY="+session.Token, "ANTHROPIC_BASE_URL="+strings.TrimSuffix(session.URL, "/v1"),
 		"CLAUDE_CODE_TMPDIR="+home.Path("tmp"))
+	if r.ContextWindow > 0 {
+		env = append(env, "CLAUDE_CODE_MAX_CONTEXT_TOKENS="+strconv.Itoa(r.ContextWindow))
+	}
 	t := &turn{request: r}
 	err = process.Run(ctx, process.Command{
 		Path: e.program, Args: arguments(r), Dir: r.Dir, Env: env, Stdin: r.Prompt,

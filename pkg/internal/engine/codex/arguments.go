@@ -2,12 +2,14 @@ package codex
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/org/review/pkg/internal/engine"
@@ -27,7 +29,21 @@ var settings = []string{
 	"web_search=disabled", "agents.enabled=false",
 	"shell_environment_policy.inherit=core", "allow_login_shell=false",
 	"analytics.enabled=false", "feedback.enabled=false", "check_for_update_on_startup=false",
+	// These would go before the prompt. The first names this run's directories, so no other run could share its cache.
+	"include_environment_context=false", "include_permissions_instructions=false",
+	"tools.experimental_request_user_input.enabled=false",
 }
+
+// instructions take the place of those of Codex, which are 18 KB about working with a
+// person. They also ask for commentary, each piece of which the schema turns into a verdict.
+const instructions = `You review code, with nobody to talk to. Your task is in the next message.
+Work through shell commands, which run in a sandbox without network, in the directory that the task describes. Search with rg.
+Nobody can grant more permissions, so ask for none. Send no message until you are done: your only message is the answer.
+`
+
+// widestWindow is more than any model holds. Codex lowers it to the most that it knows of the
+// model, where by itself it would stop far sooner, at a size chosen for chatting.
+const widestWindow = 1 << 20
 
 var disabledFeatures = []string{
 	"plugins", "apps", "hooks", "shell_snapshot", "goals", "view_image", "sleep_tool", "image_generation",
@@ -49,7 +65,13 @@ func (e *Engine) arguments(r engine.Request, home process.Home, provider []strin
 	if r.Model != "" {
 		args = append(args, "--model="+r.Model)
 	}
-	all := slices.Concat(settings, provider)
+	if err := os.WriteFile(home.Path("instructions.md"), []byte(instructions), 0o600); err != nil {
+		return nil, err
+	}
+	all := slices.Concat(settings, provider, []string{
+		"model_instructions_file=" + quote(home.Path("instructions.md")),
+		"model_context_window=" + strconv.Itoa(cmp.Or(r.ContextWindow, widestWindow)),
+	})
 	if r.Effort != "" {
 		all = append(all, "model_reasoning_effort="+quote(r.Effort))
 	}

@@ -41,7 +41,7 @@ type Engine struct {
 func Open(ctx context.Context, c engine.Config) (engine.Engine, error) {
 	e := &Engine{config: c, home: filepath.Join(c.Scratch, "codex-home")}
 	var err error
-	if c.APIKey == "" {
+	if !c.Proxied() {
 		e.home, err = findLogin(c)
 	} else {
 		err = os.Mkdir(e.home, 0o700)
@@ -66,7 +66,7 @@ func (e *Engine) Ask(ctx context.Context, r engine.Request) (engine.Answer, erro
 		return engine.Answer{}, fault.New("the prompt has %d characters, and Codex reads %d at most", n, maxPromptChars).
 			Hintf("shorten the project's prompts, or lower max-metadata-bytes")
 	}
-	if e.config.APIKey == "" {
+	if !e.config.Proxied() {
 		return e.askWithLogin(ctx, r)
 	}
 	route := e.config.Proxy(proxy.Responses, r)
@@ -106,7 +106,7 @@ func (e *Engine) exec(ctx context.Context, t *turn, provider []string, env ...st
 
 func (e *Engine) environment(home process.Home) []string {
 	var inherit []string
-	if e.config.APIKey == "" {
+	if !e.config.Proxied() {
 		inherit = networkVariables
 	}
 	path := []string{process.SearchPath(e.config.Env)}

@@ -47,7 +47,7 @@ func (e *Engine) cause(words, how string) *fault.Error {
 	switch {
 	case saysBadFlag.MatchString(words):
 		return release.Mismatch(e.config, e.program)
-	case saysSignedOut.MatchString(words) && e.config.APIKey == "":
+	case saysSignedOut.MatchString(words) && !e.config.Proxied():
 		return fault.New("the Codex login on %s has expired, or was refused (HTTP 401)", e.config.Runner()).
 			Hintf("on %s run `%s`, or set %s", e.config.Runner(), loginCommand(e.home, e.program), e.config.KeyInput)
 	case saysUsageLimit.MatchString(words):

@@ -28,6 +28,12 @@ var networkVariables = []string{
 	"SSL_CERT_FILE", "SSL_CERT_DIR", "CODEX_CA_CERTIFICATE",
 }
 
+// HasLogin reports whether Codex would find a login, given the codex-home input.
+func HasLogin(codexHome string, env func(string) string) bool {
+	_, err := findLogin(engine.Config{CodexHome: codexHome, Env: env})
+	return err == nil
+}
+
 // findLogin returns the directory of the login: the one named, else the one kept for reviews, else that of Codex itself.
 func findLogin(c engine.Config) (string, error) {
 	dir, suggested := c.CodexHome, c.CodexHome
@@ -99,10 +105,10 @@ func (e *Engine) execWithLogin(ctx context.Context, t *turn) error {
 	}
 	err = e.exec(ctx, t, e.loginProvider(), "TZ=UTC")
 	if t.usage.Tokens() > 0 {
-		return cmp.Or(err, r.Meter.Record(t.usage))
+		return cmp.Or(err, r.Meter.RecordSum(t.usage, admitted))
 	}
 	if steps := max(t.items, t.responses); steps > 0 { // each of them sent the prompt
-		return cmp.Or(err, r.Meter.Estimate(steps*len(r.Prompt), len(t.message)))
+		return cmp.Or(err, r.Meter.Estimate(steps*len(r.Prompt), len(t.message), steps))
 	}
 	return err
 }

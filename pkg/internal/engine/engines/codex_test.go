@@ -79,7 +79,7 @@ func TestCodexAnswersConcurrently(t *testing.T) {
 		for range 4 {
 			asks.Go(func() {
 				answer, err := e.Ask(t.Context(), r.request)
-				if err != nil || answer.Usage != (review.Usage{Requests: 2, Input: 2000, Cached: 400, Output: 100}) || answer.Model == "" {
+				if err != nil || answer.Usage != (review.Usage{Requests: 2, Input: 2000, Cached: 400, Output: 100, Unpriced: 2100}) || answer.Model == "" {
 					t.Errorf("got %+v, %#v", answer, err)
 				}
 				wantProof(t, answer.Text)
@@ -221,4 +221,23 @@ func TestCodexBehindTheLauncherOfNpm(t *testing.T) {
 	))
 	r.config.Path, r.env["PATH"] = "", r.path("prefix/bin")+":/usr/bin:/bin"
 	wantProof(t, r.answer().Text)
+}
+
+func TestCodexUsesTheModelsWholeWindow(t *testing.T) {
+	eachCredential(t, func(q modeltest.Request) modeltest.Reply {
+		return approve(q).Using(review.Usage{Input: 400_000, Output: 1})
+	}, func(t *testing.T, r *rig) {
+		wantProof(t, r.answer().Text)
+		r.request.ContextWindow = 300_000
+		r.fails("", "context window")
+	})
+}
+
+func TestCodexIsToldNothingOfTheRun(t *testing.T) {
+	eachCredential(t, approve, func(t *testing.T, r *rig) {
+		r.answer()
+		if told := r.model.Requests()[0].Text; strings.Contains(told, "c's") || strings.Contains(told, "c&apos;s") || len(told) > 2000 {
+			t.Errorf("the model is told %d bytes, or this run's directory:\n%.3000s", len(told), told)
+		}
+	})
 }

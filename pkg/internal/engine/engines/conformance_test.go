@@ -87,6 +87,9 @@ func TestApprovalAfterARateLimitIsMetered(t *testing.T) {
 			t.Errorf("credential %q, effort %q, model %q for %q, %d conversations",
 				last.Credential, last.Effort, last.Model, answer.Model, r.model.Conversations())
 		}
+		if last.Model != facts.DefaultModel || facts.Name == "opencode" && last.Wire != modeltest.Responses {
+			t.Errorf("the default model is %q, called through %s", last.Model, last.Wire)
+		}
 		if !strings.HasPrefix(last.Prompt, strings.ToValidUTF8(r.request.Prompt, "\uFFFD")) {
 			t.Errorf("the prompt arrived as %d bytes: %.300q", len(last.Prompt), last.Prompt)
 		}
@@ -104,6 +107,9 @@ func TestRejectionByANamedModel(t *testing.T) {
 		wantVerdict(t, r.answer().Text, proved(rejection, facts))
 		if got := r.lastRequest().Model; got != r.request.Model {
 			t.Errorf("the model asked for is %q", got)
+		}
+		if got := r.lastRequest().Wire; facts.Name == "opencode" && got != modeltest.Chat {
+			t.Errorf("another vendor's model is called through %s", got)
 		}
 	})
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/org/review/pkg/internal/engine/codex"
 	"github.com/org/review/pkg/internal/engine/direct"
 	"github.com/org/review/pkg/internal/engine/meter"
+	"github.com/org/review/pkg/internal/engine/models"
 	"github.com/org/review/pkg/internal/engine/opencode"
 )
 
@@ -27,12 +28,6 @@ import (
 const (
 	OpenAI    = "openai"
 	Anthropic = "anthropic"
-)
-
-// The models of the engines that have no default of their own.
-const (
-	openAIModel    = "gpt-6.2-sol"
-	anthropicModel = "claude-sonnet-5-5"
 )
 
 // Facts describe an engine.
@@ -45,7 +40,8 @@ type Facts struct {
 	Builds bool
 	// Login is true if it can do without a key or an endpoint.
 	Login bool
-	// DefaultModel is empty if the engine's program chooses.
+	// DefaultModel serves a request that names none, but for a login: there the program
+	// chooses, since only it knows which models the plan has.
 	DefaultModel string
 	// Version is that of the pinned program, if there is one.
 	Version string
@@ -54,11 +50,11 @@ type Facts struct {
 }
 
 var all = []Facts{
-	{Name: "codex", Vendor: OpenAI, ReadsFiles: true, Builds: true, Login: true, Version: codex.Version, open: codex.Open},
-	{Name: "claude", Vendor: Anthropic, ReadsFiles: true, Version: claude.Version, open: claude.Open},
-	{Name: "opencode", Vendor: OpenAI, ReadsFiles: true, DefaultModel: openAIModel, Version: opencode.Version, open: opencode.Open},
-	{Name: "openai", Vendor: OpenAI, DefaultModel: openAIModel, open: direct.OpenAI},
-	{Name: "anthropic", Vendor: Anthropic, DefaultModel: anthropicModel, open: direct.Anthropic},
+	{Name: "codex", Vendor: OpenAI, ReadsFiles: true, Builds: true, Login: true, DefaultModel: models.Astra, Version: codex.Version, open: codex.Open},
+	{Name: "claude", Vendor: Anthropic, ReadsFiles: true, DefaultModel: models.Opus, Version: claude.Version, open: claude.Open},
+	{Name: "opencode", Vendor: OpenAI, ReadsFiles: true, DefaultModel: models.Sol, Version: opencode.Version, open: opencode.Open},
+	{Name: "openai", Vendor: OpenAI, DefaultModel: models.Sol, open: direct.OpenAI},
+	{Name: "anthropic", Vendor: Anthropic, DefaultModel: models.Sonnet, open: direct.Anthropic},
 }
 
 // Names lists the engines, the default first.
@@ -77,11 +73,12 @@ func Lookup(name string) (Facts, error) {
 	return Facts{}, fault.Usagef("there is no engine %q", name).Hintf("choose one of %s", strings.Join(Names(), ", "))
 }
 
-// Model is the given model, or else the named engine's default. It is "" where the
-// engine's program chooses, and for the static pass.
-func Model(name, model string) string {
-	facts, _ := Lookup(name)
-	return cmp.Or(model, facts.DefaultModel)
+// Model is the named model, or else the default. It is "" where the engine's program chooses.
+func (f Facts) Model(named string, a engine.Access) string {
+	if f.Login && !a.Proxied() {
+		return named
+	}
+	return cmp.Or(named, f.DefaultModel)
 }
 
 // Engine is an open engine.
@@ -135,8 +132,16 @@ func (e *Engine) prepare(r engine.Request) (_ engine.Request, err error) {
 	if r.Writable && !e.config.Writable {
 		return r, fault.Usagef("engine %s was not opened for sandbox: workspace-write", e.facts.Name)
 	}
-	r.Prompt = strings.ToValidUTF8(r.Prompt, "\uFFFD")
-	r.Model = cmp.Or(r.Model, e.facts.DefaultModel)
+	shared := strings.ToValidUTF8(r.Prompt[:r.SharedBytes], "\uFFFD")
+	r.Prompt, r.SharedBytes = shared+strings.ToValidUTF8(r.Prompt[r.SharedBytes:], "\uFFFD"), len(shared)
+	if tokens := len(r.Prompt) / meter.BytesPerToken; r.ContextWindow > 0 && tokens > r.ContextWindow {
+		return r, fault.New("the prompt has about %d tokens, more than context-window (%d)", tokens, r.ContextWindow).
+			Hintf("lower batch-bytes in config.yml, or shorten the project's prompts")
+	}
+	r.Model = e.facts.Model(r.Model, e.config.Access)
+	if r.Effort == engine.NoEffort {
+		r.Effort = ""
+	}
 	if r.Meter == nil {
 		r.Meter = meter.New(meter.Limits{}).Unit(r.Model)
 	}

@@ -41,7 +41,7 @@ func newRig(t testing.TB, name string, script modeltest.Script) *rig {
 	t.Cleanup(r.model.Close)
 	r.env = map[string]string{"PATH": "/usr/bin:/bin", "RUNNER_NAME": "build-7"}
 	r.config = engine.Config{
-		Name: name, APIKey: key, BaseURL: r.model.URL, Scratch: r.path("scratch"),
+		Name: name, Access: engine.Access{APIKey: key, BaseURL: r.model.URL}, Scratch: r.path("scratch"),
 		Env: func(name string) string { return r.env[name] },
 	}
 	r.request = engine.Request{Prompt: prompt, Schema: []byte(schema), Effort: "high", Dir: r.path("work"), MaxOutputBytes: 1 << 20}

@@ -21,6 +21,9 @@ import (
 	"github.com/org/review/pkg/internal/review"
 )
 
+// BytesPerToken is the rule of thumb for text that no provider has counted.
+const BytesPerToken = 4
+
 // Limits are the budgets. Zero means none.
 type Limits struct {
 	Requests int     // for one unit: max-requests
@@ -128,30 +131,38 @@ func (u *Unit) Admit() error {
 	return nil
 }
 
-// Record adds the tokens of admitted requests, and fails if that passes a limit.
-func (u *Unit) Record(tokens review.Usage) error {
+// Record adds the tokens of one admitted request, and fails if that passes a limit.
+func (u *Unit) Record(tokens review.Usage) error { return u.RecordSum(tokens, 1) }
+
+// RecordSum is Record for several requests of which only the sum is known. They
+// are priced as if they were all of one size.
+func (u *Unit) RecordSum(tokens review.Usage, requests int) error {
 	// The counts are a server's word: none may wind the meter back or overflow it.
 	const most = 1 << 40
 	add := review.Usage{Input: min(max(tokens.Input, 0), most), Output: min(max(tokens.Output, 0), most)}
 	add.Cached = min(max(tokens.Cached, 0), add.Input)
+	add.CacheWrites = min(max(tokens.CacheWrites, 0), add.Input-add.Cached)
 
 	m := u.meter
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	add.CostUSD = m.limits.Prices[u.model].of(add)
+	if price, known := m.limits.Prices[u.model]; known {
+		add.CostUSD = price.forCall(u.model, add.Input/int64(max(requests, 1))).of(add)
+	} else {
+		add.Unpriced = add.Tokens()
+	}
 	u.spent = u.spent.Plus(add)
 	m.total = m.total.Plus(add)
 	return m.check(false)
 }
 
-// Estimate is Record for a call whose tokens were not reported, from the sizes
+// Estimate is RecordSum for requests whose tokens were not reported, from the sizes
 // of what was sent and received. A silent server thus cannot lift a budget.
-func (u *Unit) Estimate(sent, received int) error {
-	const bytesPerToken = 4
+func (u *Unit) Estimate(sent, received, requests int) error {
 	u.meter.mu.Lock()
 	u.meter.unmeasured = true
 	u.meter.mu.Unlock()
-	return u.Record(review.Usage{Input: int64(sent / bytesPerToken), Output: int64(received / bytesPerToken)})
+	return u.RecordSum(review.Usage{Input: int64(sent / BytesPerToken), Output: int64(received / BytesPerToken)}, requests)
 }
 
 // Usage is what this unit has spent so far.
@@ -166,6 +177,7 @@ func (u *Unit) Since(before review.Usage) review.Usage {
 	now := u.Usage()
 	return review.Usage{
 		Requests: now.Requests - before.Requests, Input: now.Input - before.Input, Cached: now.Cached - before.Cached,
-		Output: now.Output - before.Output, CostUSD: now.CostUSD - before.CostUSD,
+		CacheWrites: now.CacheWrites - before.CacheWrites, Output: now.Output - before.Output,
+		CostUSD: now.CostUSD - before.CostUSD, Unpriced: now.Unpriced - before.Unpriced,
 	}
 }

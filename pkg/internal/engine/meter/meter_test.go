@@ -1,6 +1,7 @@
 package meter
 
 import (
+	"maps"
 	"math"
 	"strings"
 	"sync"
@@ -9,6 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/org/review/pkg/internal/base/fault"
+	"github.com/org/review/pkg/internal/engine/models"
 	"github.com/org/review/pkg/internal/review"
 )
 
@@ -39,7 +41,7 @@ func TestRequestsAreLimitedForEachUnit(t *testing.T) {
 
 func TestTokensAndCostAreLimitedForTheReview(t *testing.T) {
 	spend := review.Usage{Input: 1_500_000, Cached: 500_000, Output: 500_000} // 2 + 0.5 + 4 dollars
-	prices := Prices{"m": {2, 1, 8}}
+	prices := Prices{"m": {2, 1, 8, 2}}
 	for phrase, limits := range map[string]Limits{
 		"max-tokens (2000000)": {Tokens: 2_000_000, Prices: prices},
 		"max-cost-usd (6.5)":   {CostUSD: 6.5, Prices: prices},
@@ -63,24 +65,51 @@ func TestAnUnknownPriceIsNotZero(t *testing.T) {
 }
 
 func TestAServerCannotLiftTheBudget(t *testing.T) {
-	m := New(Limits{Tokens: 100, Prices: Prices{"": {1, 0, 1}}})
+	m := New(Limits{Tokens: 100, Prices: Prices{"": {1, 0, 1, 1}}})
 	u := m.Unit("")
-	if err := u.Record(review.Usage{Input: -50, Cached: 900, Output: -50}); err != nil || m.Total() != (review.Usage{}) || !m.Measured() {
+	if err := u.Record(review.Usage{Input: -50, Cached: 900, CacheWrites: 900, Output: -50}); err != nil || m.Total() != (review.Usage{}) || !m.Measured() {
 		t.Errorf("negative counts gave %+v, %v", m.Total(), err)
 	}
-	wantFault(t, u.Estimate(400, 4), fault.Budget, "101 tokens")
+	wantFault(t, u.Estimate(400, 4, 1), fault.Budget, "101 tokens")
 	if m.Measured() {
 		t.Error("an estimate counts as measured")
 	}
 	wantFault(t, u.Record(review.Usage{Input: math.MaxInt64, Output: math.MaxInt64}), fault.Budget, "max-tokens")
 }
 
+func TestWhatACallCosts(t *testing.T) {
+	prices, _ := ParsePrices("gpt-5.5=1/0.1/10, free=0/0/0")
+	long := review.Usage{Input: 300_000, Cached: 100_000, CacheWrites: 100_000, Output: 10_000}
+	for _, c := range []struct {
+		model    string
+		tokens   review.Usage
+		requests int
+		cents    float64
+		unpriced int64
+	}{
+		{models.Astra, review.Usage{Input: 272_000, CacheWrites: 272_000}, 1, 272, 0},
+		{models.Astra, long, 1, 2*(80+4+100) + 1.5*40, 0},
+		{models.Astra, long, 2, 80 + 4 + 100 + 40, 0},
+		{"gpt-5.5", long, 1, 2*(10+1+12.5) + 1.5*10, 0},
+		{models.Opus, long, 1, 40 + 2 + 50 + 20, 0},
+		{"free", long, 1, 0, 0},
+		{"unknown", long, 1, 0, 310_000},
+	} {
+		u := New(Limits{Prices: prices}).Unit(c.model)
+		if err := u.RecordSum(c.tokens, c.requests); err != nil || math.Abs(u.Usage().CostUSD*100-c.cents) > 1e-6 || u.Usage().Unpriced != c.unpriced {
+			t.Errorf("%+v: got %+v, %v", c, u.Usage(), err)
+		}
+	}
+}
+
 func TestParsePrices(t *testing.T) {
-	got, err := ParsePrices(" gpt-x=1.25/0.125/10,\r\nacme/m:7b = 0 / 0 / 0 \n")
-	if diff := cmp.Diff(Prices{"gpt-x": {1.25, 0.125, 10}, "acme/m:7b": {}}, got); diff != "" || err != nil {
+	got, err := ParsePrices(" gpt-x=1.25/0.125/10,\r\nacme/m:7b = 0 / 0 / 0 \n" + models.Sol + "=1/2/3/4")
+	want := maps.Clone(listPrices)
+	maps.Copy(want, Prices{"gpt-x": {1.25, 0.125, 10, 1.5625}, "acme/m:7b": {}, models.Sol: {1, 2, 3, 4}})
+	if diff := cmp.Diff(want, got); diff != "" || err != nil {
 		t.Error(diff, err)
 	}
-	for _, bad := range []string{"m", "m=1/2", "m=1/2/3/4", "=1/2/3", "m=1/x/3", "m=-1/2/3", "m=NaN/2/3", "m=1/2/Inf", "m=1/2/3,m=1/2/3"} {
+	for _, bad := range []string{"m", "m=1/2", "m=1/2/3/4/5", "=1/2/3", "m=1/x/3", "m=-1/2/3", "m=NaN/2/3", "m=1/2/Inf", "m=1/2/3,m=1/2/3"} {
 		_, err := ParsePrices(bad)
 		wantFault(t, err, fault.Usage, "prices")
 	}

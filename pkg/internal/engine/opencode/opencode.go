@@ -19,6 +19,7 @@ import (
 
 	"github.com/org/review/pkg/internal/engine"
 	"github.com/org/review/pkg/internal/engine/codex"
+	"github.com/org/review/pkg/internal/engine/models"
 	"github.com/org/review/pkg/internal/engine/process"
 	"github.com/org/review/pkg/internal/engine/proxy"
 )
@@ -49,17 +50,12 @@ type Engine struct {
 	config  engine.Config
 	program string
 	ripgrep string
-	wire    proxy.Wire
 }
 
 // Open finds or installs opencode, and the rg that it would otherwise download
 // unchecked. The configuration is one that package engines has completed.
 func Open(ctx context.Context, c engine.Config) (engine.Engine, error) {
-	// OpenAI's reasoning models take tools through Responses; the other servers all speak Chat.
-	e := &Engine{config: c, wire: proxy.Responses}
-	if c.BaseURL != "" {
-		e.wire = proxy.Chat
-	}
+	e := &Engine{config: c}
 	var err error
 	if e.program, err = program.Find(ctx, c); err != nil {
 		return nil, err
@@ -80,12 +76,17 @@ func (e *Engine) Ask(ctx context.Context, r engine.Request) (engine.Answer, erro
 	if err := e.furnish(home); err != nil {
 		return engine.Answer{}, err
 	}
-	ctx, session, err := proxy.Start(ctx, e.config.Proxy(e.wire, r))
+	// Other servers may speak nothing but Chat Completions.
+	wire := proxy.Chat
+	if e.config.BaseURL == "" || models.NeedsResponses(r.Model) {
+		wire = proxy.Responses
+	}
+	ctx, session, err := proxy.Start(ctx, e.config.Proxy(wire, r))
 	if err != nil {
 		return engine.Answer{}, err
 	}
 	env := append(home.Env(e.config.Env), switches...)
-	env = append(env, "OPENCODE_CONFIG_CONTENT="+configure(r, e.wire, session),
+	env = append(env, "OPENCODE_CONFIG_CONTENT="+configure(r, wire, session),
 		"PATH="+home.Path("bin")+":"+process.SearchPath(e.config.Env), "OPENCODE_MODELS_PATH="+home.Path("models.json"))
 	t := &turn{request: r}
 	err = process.Run(ctx, process.Command{

@@ -106,7 +106,7 @@ func TestOnlyTheModelCallIsForwarded(t *testing.T) {
 			t.Errorf("%+v: got %d", c, got)
 		}
 	}
-	if _, err := r.Close(nil); err != nil || r.calls.Load() != 1 || r.meter.Total() != (review.Usage{Requests: 1, Input: 9, Output: 1}) {
+	if _, err := r.Close(nil); err != nil || r.calls.Load() != 1 || r.meter.Total() != (review.Usage{Requests: 1, Input: 9, Output: 1, Unpriced: 10}) {
 		t.Errorf("%v after %d calls, with usage %+v", err, r.calls.Load(), r.meter.Total())
 	}
 }

@@ -84,7 +84,7 @@ func (c *call) finish(ctx context.Context, r *reading) {
 	if r.usage.Tokens() > 0 {
 		overBudget = c.Meter.Record(r.usage)
 	} else {
-		overBudget = c.Meter.Estimate(len(c.body), r.text.Len())
+		overBudget = c.Meter.Estimate(len(c.body), r.text.Len(), 1)
 	}
 	if !r.over {
 		cancelled = context.Cause(ctx)

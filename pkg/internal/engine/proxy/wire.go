@@ -61,7 +61,8 @@ type usage struct {
 }
 
 type cache struct {
-	Cached int64 `json:"cached_tokens"`
+	Cached  int64 `json:"cached_tokens"`
+	Written int64 `json:"cache_write_tokens"`
 }
 
 // part is a piece of content, or a change to one.
@@ -187,6 +188,7 @@ func (r *reading) take(f *frame) {
 	r.usage.Input = max(r.usage.Input, u.Prompt)
 	r.usage.Input = max(r.usage.Input, u.Input+u.CacheRead+u.CacheWrite)
 	r.usage.Cached = max(r.usage.Cached, u.CacheRead, u.InputDetails.Cached, u.PromptDetails.Cached)
+	r.usage.CacheWrites = max(r.usage.CacheWrites, u.CacheWrite, u.InputDetails.Written, u.PromptDetails.Written)
 	r.usage.Output = max(r.usage.Output, u.Output, u.Completion)
 }
 

@@ -70,7 +70,7 @@ var responses = []struct {
 	frames, text, failure string
 	usage                 review.Usage
 }{
-	{wire: Messages, text: "ab", usage: review.Usage{Input: 70, Cached: 20, Output: 9}, frames: `
+	{wire: Messages, text: "ab", usage: review.Usage{Input: 70, Cached: 20, CacheWrites: 40, Output: 9}, frames: `
 {"type":"message_start","message":{"usage":{"input_tokens":10,"cache_read_input_tokens":20,"cache_creation_input_tokens":40,"output_tokens":1}}}
 {"type":"content_block_delta","delta":{"type":"thinking_delta","thinking":"hm"}}
 {"type":"content_block_delta","delta":{"type":"text_delta","text":"a"}}

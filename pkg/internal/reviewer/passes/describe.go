@@ -14,6 +14,7 @@ import (
 // Describe has one pass's model describe each batch, from the diff alone.
 func (j Job) Describe(ctx context.Context, pass review.Pass) ([]review.Description, error) {
 	j.Engines.Warm(ctx, []review.Pass{pass})
+	pass.Model = j.Inputs.ModelOf(pass)
 	model := reviewer.Model{
 		Pass: pass, Effort: string(j.Inputs.Effort), Dir: j.Root.Path("work"),
 		Meter: j.Meter, Progress: j.Info, MaxOutputBytes: int(j.Inputs.MaxOutputBytes),

@@ -63,25 +63,12 @@ func (e *Engines) Close() {
 	e.opening = nil
 }
 
-// EngineConfig gives an engine its own vendor's key and endpoint, and no other's.
+// EngineConfig is how the inputs have an engine opened.
 func EngineConfig(in config.Reviewing, name string, env func(string) string) engine.Config {
 	facts, _ := engines.Lookup(name) // opening reports an unknown name
 	c := engine.Config{
-		Name: name, CodexHome: in.CodexHome, CacheDir: cacheDir(env), Env: env,
+		Name: name, Access: in.Access(name), CodexHome: in.CodexHome, CacheDir: cacheDir(env), Env: env,
 		Writable: in.Sandbox == config.WorkspaceWrite && facts.Builds, Expose: in.SandboxPaths.Items(),
-	}
-	key, address := in.OpenAIAPIKey, in.OpenAIBaseURL
-	if facts.Vendor == engines.Anthropic {
-		key, address = in.AnthropicAPIKey, in.AnthropicBaseURL
-	}
-	c.KeyInput = facts.Vendor + "-api-key"
-	if main, _ := engines.Lookup(string(in.Engine)); main.Vendor == facts.Vendor {
-		// A key and an endpoint that were given together are never parted, so that neither meets a stranger.
-		if paired := key != "" && address != "" && key != in.APIKey; paired && (in.APIKey != "" || in.BaseURL != "") {
-			key, address = "", ""
-		}
-		key, address = cmp.Or(in.APIKey, key), cmp.Or(in.BaseURL, address)
-		c.KeyInput = "api-key"
 	}
 	if in.AtTerminal {
 		c.KeyHint = keyHint(config.Variable(c.KeyInput), strings.ToUpper(facts.Vendor)+"_API_KEY", env)
@@ -89,14 +76,13 @@ func EngineConfig(in config.Reviewing, name string, env func(string) string) eng
 	if name == string(in.Engine) {
 		c.Path = in.EnginePath
 	}
-	c.APIKey, c.BaseURL = string(key), string(address)
 	return c
 }
 
-// keyHint says how to set our variable in a shell, which may hold the vendor's own.
+// keyHint says how to give a key in a shell, which may hold one that is not known to be for this address.
 func keyHint(ours, theirs string, env func(string) string) string {
 	if env(theirs) != "" {
-		return fmt.Sprintf("%s is never read unasked; to use it, run `export %s=\"$%[1]s\"`", theirs, ours)
+		return fmt.Sprintf("%s is read only where no other address is set; to use it all the same, run `export %s=\"$%[1]s\"`", theirs, ours)
 	}
 	return fmt.Sprintf("run `export %s=KEY`", ours)
 }

@@ -19,7 +19,6 @@ import (
 	"github.com/org/review/pkg/internal/base/workspace"
 	"github.com/org/review/pkg/internal/change/deps"
 	"github.com/org/review/pkg/internal/change/prepare"
-	"github.com/org/review/pkg/internal/engine/engines"
 	"github.com/org/review/pkg/internal/engine/meter"
 	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/internal/review/gate"
@@ -102,7 +101,7 @@ func (j Job) runPass(ctx context.Context, b *staged, pass review.Pass, slots cha
 			defer func() { <-slots }()
 			result, err := j.runUnit(ctx, b, pass, task)
 			if err != nil {
-				result = review.Result{Unit: task.Unit, Engine: pass.Engine, Model: engines.Model(pass.Engine, pass.Model), Failure: fault.From(err)}
+				result = review.Result{Unit: task.Unit, Engine: pass.Engine, Model: j.Inputs.ModelOf(pass), Failure: fault.From(err)}
 			}
 			if results[i] = result; j.UnitEnded != nil {
 				j.UnitEnded(result)

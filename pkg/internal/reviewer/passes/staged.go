@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strconv"
 
 	"golang.org/x/sync/errgroup"
 
@@ -32,7 +33,7 @@ type staged struct {
 // setUp stages what the passes need while their engines open, and waits for both.
 func (j Job) setUp(ctx context.Context, passes []review.Pass) (*staged, error) {
 	for _, pass := range passes {
-		if err := j.Meter.Priced(engines.Model(pass.Engine, pass.Model)); err != nil && !pass.Static() {
+		if err := j.Meter.Priced(j.Inputs.ModelOf(pass)); err != nil && !pass.Static() {
 			return nil, err
 		}
 	}
@@ -118,11 +119,18 @@ func (b *staged) reviewer(pass review.Pass, dir string, progress func(string)) r
 		return reviewer.Static{Repo: b.Repo, Rules: b.Policy.Imports, Evidence: b.evidence}
 	}
 	facts, _ := engines.Lookup(pass.Engine)
-	pass.Model = engines.Model(pass.Engine, pass.Model)
+	pass.Model = b.Inputs.ModelOf(pass)
 	return reviewer.Model{
 		Engine: b.engines[pass.Engine], Pass: pass, Effort: string(b.Inputs.Effort),
 		Tools: facts.ReadsFiles, Writable: b.writable(pass), Dir: dir,
+		CacheKey: b.cacheKey(), ContextWindow: int(b.Policy.ContextWindow),
 		Brief: b.brief, Evidence: b.evidence, Meter: b.Meter, Progress: progress, MaxOutputBytes: int(b.Inputs.MaxOutputBytes),
 		Transcripts: reviewer.Transcripts{Dir: b.Inputs.OutputDir, Scrub: b.Scrub, Warn: b.Warn},
 	}
+}
+
+// cacheKey is the same for all passes and rounds of a pull request, so that the provider sends them to one cache.
+func (b *staged) cacheKey() string {
+	pr := b.Request.PullRequest
+	return "review-" + review.Hash(strconv.Itoa(pr.Number), pr.HeadBranch, pr.Target)[:32]
 }
