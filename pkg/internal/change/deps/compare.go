@@ -51,10 +51,7 @@ func (h history) patch(ctx context.Context, before, after string, maxBytes int64
 	if err := errors.Join(errFrom, errTo); err != nil {
 		return nil, err
 	}
-	repo, err := git.OpenLocal(h.dir)
-	if err != nil {
-		return nil, err
-	}
+	repo := git.OpenBare(h.dir)
 	defer repo.Close()
 	difference, err := diff.Compare(ctx, repo, from, to, diff.Options{MaxBytes: maxBytes})
 	if err != nil {

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"maps"
 	"os"
 	"path/filepath"
 	"testing"
@@ -60,7 +61,7 @@ func TestTheEnvironmentNamesTheRepositoryOfTheCurrentDirectory(t *testing.T) {
 	}
 	t.Setenv("GIT_DIR", t.TempDir())
 	_, err := OpenLocal(".")
-	failsWith(t, err, "GIT_DIR is")
+	failsWith(t, err, "mend what Git reports")
 }
 
 func TestAPartialCloneExportsANoteForWhatItLacks(t *testing.T) {
@@ -69,6 +70,7 @@ func TestAPartialCloneExportsANoteForWhatItLacks(t *testing.T) {
 	source.Git("clone", "-q", "--filter=blob:none", "--sparse", "file://"+source.Dir, clone.Dir)
 	clone.Git("sparse-checkout", "set", "in")
 	clone.Write("in/new", "3")
+	before := onDisk(t, clone.Dir)
 	r, dir := openLocal(t, clone.Dir), t.TempDir()
 	work := must(r.Worktree(t.Context()))
 	succeeds(t, r.Export(t.Context(), work, dir, NewBudget(0)))
@@ -84,6 +86,9 @@ func TestAPartialCloneExportsANoteForWhatItLacks(t *testing.T) {
 	// A diff or a policy must never be read from the note.
 	_, err := r.ReadFile(t.Context(), work, "out/b", 100)
 	failsWith(t, err, "git fetch --refetch --no-filter")
+	if !maps.Equal(before, onDisk(t, clone.Dir)) {
+		t.Error("something was fetched")
+	}
 
 	// Nor may damage pass for a partial clone.
 	clone.Git("config", "remote.origin.promisor", "false")

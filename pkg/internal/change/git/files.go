@@ -1,6 +1,7 @@
 package git
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -40,6 +41,11 @@ type File struct {
 
 // TooLarge reports whether the content was left out.
 func (f File) TooLarge() bool { return f.Size > int64(len(f.Data)) }
+
+// IsLFSPointer reports whether content stands for a file that Git LFS keeps.
+func IsLFSPointer(data []byte) bool {
+	return len(data) < 1024 && bytes.HasPrefix(data, []byte("version https://git-lfs.github.com/spec/v1\n")) && bytes.Contains(data, []byte("\noid sha256:"))
+}
 
 // ReadFile reads a regular file of at most limit bytes. Its error can wrap
 // fs.ErrNotExist, ErrDirectory, ErrTooLarge or, for any element of the path,

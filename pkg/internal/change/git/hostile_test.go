@@ -11,6 +11,22 @@ import (
 	"github.com/org/review/pkg/internal/testing/gittest"
 )
 
+func TestChangesHideNothing(t *testing.T) {
+	source, files := gittest.New(t), gittest.Files{"a/f": "1", "back\\slash/f": "2", "git~1/f": "3", "tab\t/f": "4", "z": "5"}
+	commit := source.Commit("main", files)
+	r := open(t, Remote{URL: serve(t, source).URL})
+	if changes := must(r.Changes(t.Context(), EmptyTree, commit)); len(changes) != len(files) {
+		t.Errorf("changes = %v", changes)
+	}
+	exports(t, r, commit, files)
+
+	// A directory that cannot be read must not pass for the end of the list.
+	lost := source.Git("rev-parse", "main:a")
+	succeeds(t, os.Remove(filepath.Join(source.Dir, ".git/objects", lost[:2], lost[2:])))
+	_, err := openLocal(t, source.Dir).Changes(t.Context(), EmptyTree, commit)
+	failsWith(t, err, "cannot read Git object "+lost)
+}
+
 func TestHostileTrees(t *testing.T) {
 	source := gittest.New(t)
 	blob, _ := object.ParseID(source.Object("blob", "x"))

@@ -1,19 +1,17 @@
 package git
 
 import (
-	"crypto/sha256"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/org/review/pkg/internal/base/fault"
 	"github.com/org/review/pkg/internal/testing/gittest"
 )
 
@@ -89,16 +87,19 @@ func TestRepositoriesThatCannotBeRead(t *testing.T) {
 	failsWith(t, err, "is not in a Git repository")
 	_, err = OpenLocal(filepath.Join(t.TempDir(), "absent"))
 	failsWith(t, err, "no such file")
-	for config, want := range map[string]string{"objectFormat = sha256": "sha256 object ids", "refStorage = reftable": "git refs migrate", "refStorage = new": "in the new format"} {
-		source := gittest.New(t)
-		source.Write(".git/config", "[extensions]\n"+config)
-		_, err = OpenLocal(source.Dir)
-		failsWith(t, err, want)
+	long := gittest.At(t, t.TempDir())
+	long.Git("init", "-q", "--object-format=sha256")
+	_, err = OpenLocal(long.Dir)
+	failsWith(t, err, "sha256 object ids")
+
+	broken := gittest.New(t)
+	broken.Write(".git/config", "[oops")
+	if _, err = OpenLocal(broken.Dir); errors.Is(err, ErrNoRepository) || !strings.Contains(fault.From(err).Detail, "bad config line") {
+		t.Errorf("Git's own words are lost: %#v", err)
 	}
-	source := checkedOut(t, gittest.Files{"a": "1"})
-	source.Git("update-index", "--split-index")
-	_, err = openLocal(t, source.Dir).Worktree(t.Context())
-	failsWith(t, err, "--no-split-index")
+	t.Setenv("PATH", t.TempDir())
+	_, err = OpenLocal(long.Dir)
+	failsWith(t, err, "needs the git program")
 }
 
 func TestCheckoutHead(t *testing.T) {
@@ -120,33 +121,17 @@ func TestCheckoutHead(t *testing.T) {
 	}
 	_, err := openLocal(t, shallow).MergeBase(merge, head)
 	failsWith(t, err, "--unshallow")
-}
+	_, err = openLocal(t, source.Dir).MergeBase(base, head)
+	failsWith(t, err, "no common ancestor")
 
-func TestMergeBaseAgreesWithGit(t *testing.T) {
-	const commits = 150
-	rng, source := rand.New(rand.NewPCG(1, 1)), gittest.New(t)
-	var script strings.Builder
-	for i := 1; i <= commits; i++ {
-		// One clock in ten is wrong.
-		date := 1_000_000 + 1000*i - 20_001*(rng.IntN(10)/9)
-		fmt.Fprintf(&script, "commit refs/heads/b%d\nmark :%d\ncommitter author <author@example.com> %d +0000\ndata 0\n", i, i, date)
-		for _, word := range []string{"from", "merge"}[:1+rng.IntN(3)/2] {
-			if i > 3 {
-				fmt.Fprintf(&script, "%s :%d\n", word, i-1-rng.IntN(min(i-1, 8)))
-			}
-		}
-		fmt.Fprintf(&script, "\nget-mark :%d\n", i)
-	}
-	ids := strings.Fields(source.Pipe(script.String(), "fast-import", "--quiet"))
-	r := openLocal(t, source.Dir)
-	for i := range 80 {
-		a, b := ids[rng.IntN(commits)], ids[rng.IntN(commits)]
-		if i == 0 {
-			a, b = ids[0], ids[1]
-		}
-		want, _ := source.Command("merge-base", a, b).Output()
-		if got, err := r.MergeBase(a, b); got != strings.TrimSpace(string(want)) || (got == "") != errors.Is(err, ErrUnrelated) {
-			t.Errorf("%s %s: %s, %v; want %s", a, b, got, err, want)
+	borrower, linked := gittest.At(t, t.TempDir()), filepath.Join(t.TempDir(), "linked")
+	source.Git("clone", "-q", "--shared", source.Dir, borrower.Dir)
+	borrower.Git("worktree", "add", "-q", "-b", "other", linked, head)
+	borrower.Git("pack-refs", "--all")
+	t.Setenv("PATH", "") // the action runs no Git
+	for dir, want := range map[string]string{borrower.Dir: merge, linked: head} {
+		if c, err := CheckoutHead(dir); c.ID != want {
+			t.Errorf("%s is at %s, %v", dir, c.ID, err)
 		}
 	}
 }
@@ -264,6 +249,30 @@ func TestWorktreeAgreesWithGit(t *testing.T) {
 				r.Write(dir+"/theirs", "x")
 			}
 		},
+		"ignored for one remote": func(r repo) {
+			r.Write(".git/mine", ".env.local\n")
+			r.Write(".git/work", "[core]\nexcludesFile = "+r.Dir+"/.git/mine\n")
+			r.Git("remote", "add", "origin", "https://example.com/work/app")
+			r.Git("config", "includeIf.hasconfig:remote.*.url:https://example.com/work/**.path", "work")
+			writeAll(r, "x", ".env.local|new")
+		},
+		"a split index": func(r repo) {
+			r.Git("config", "core.splitIndex", "true")
+			r.Git("update-index", "--split-index")
+			writeAll(r, "edited\n", "a|d/b|new|more")
+		},
+		"filters": func(r repo) {
+			r.Git("config", "filter.crypt.clean", "tr a-z n-za-m")
+			r.Write(".gitattributes", "a filter=crypt\nid ident\nwide working-tree-encoding=UTF-16LE\n")
+			r.Write("a", "the secret\n")
+			r.Write("id", "$Id: 123 $\n")
+			r.Write("wide", "a\x00\n\x00")
+		},
+		"a hook": func(r repo) {
+			r.Write(".git/hooks/post-index-change", "#!/bin/sh\necho >>.git/hook-ran\n")
+			succeeds(t, os.Chmod(filepath.Join(r.Dir, ".git/hooks/post-index-change"), 0o755))
+			r.Write("new", "x")
+		},
 		"unborn": func(r repo) { r.Git("checkout", "-q", "--orphan", "fresh") },
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -292,45 +301,43 @@ func TestWorktreeOfALinkedCheckout(t *testing.T) {
 	exports(t, r, must(r.Worktree(t.Context())), gittest.Files{"a": "1", "b": "2"})
 }
 
-func TestWorktreeTrustsTheIndexForUntouchedFiles(t *testing.T) {
-	source := checkedOut(t, gittest.Files{"a": "stored"})
-	// A filter that we cannot run makes the file differ from its blob.
-	source.Git("config", "filter.x.clean", "printf stored")
-	source.Write(".git/info/attributes", "a filter=x\n")
-	source.Write("a", "smudge")
-	past := time.Now().Add(-time.Hour)
-	succeeds(t, os.Chtimes(filepath.Join(source.Dir, "a"), past, past))
-	source.Git("add", "a")
-	r := openLocal(t, source.Dir)
-	exports(t, r, must(r.Worktree(t.Context())), gittest.Files{"a": "stored"})
+func TestWorktreeGoesOnWhereGitAddWouldStop(t *testing.T) {
+	source := checkedOut(t, gittest.Files{"d/a": "1"})
+	source.Git("init", "-q", "no [commit]")
+	source.Write("no [commit]/theirs", "x")
+	source.Git("config", "core.autocrlf", "input")
+	source.Git("config", "core.safecrlf", "true")
+	source.Write("dos", "a\r\n")
+	t.Setenv("RUNNER_TEMP", filepath.Join(source.Dir, "tmp"))
+	r := openLocal(t, filepath.Join(source.Dir, "d"))
+	work := must(r.Worktree(t.Context()))
+	exports(t, r, work, gittest.Files{"d/a": "1", "dos": "a\n"})
+	if again := must(r.Worktree(t.Context())); again != work {
+		t.Errorf("the same work is %s, then %s", work, again)
+	}
+	if succeeds(t, r.Close()); len(onDisk(t, filepath.Join(source.Dir, "tmp"))) > 0 {
+		t.Error("the scratch repository is left")
+	}
 }
 
-func TestWorktreeKeepsLFSPointers(t *testing.T) {
-	pointer := func(content string) string {
-		return fmt.Sprintf("%soid sha256:%x\nsize %d\n", lfsVersion, sha256.Sum256([]byte(content)), len(content))
-	}
-	big := noise(1, 5000)
-	files := gittest.Files{".gitattributes": "*.psd filter=lfs -text\n", "same.psd": pointer(big), "edited.psd": pointer(big), "unfetched.psd": pointer("other")}
-	source := checkedOut(t, files)
-	source.Write("same.psd", big)
-	source.Write("edited.psd", "small")
-	files["edited.psd"] = pointer("small")
-	r := openLocal(t, source.Dir)
-	exports(t, r, must(r.Worktree(t.Context())), files)
-}
-
-func TestALargeFileThatChangesMeanwhileIsAnError(t *testing.T) {
-	if testing.Short() {
-		t.Skip("hashes a large file")
-	}
+func TestAFilterThatFailsEndsTheReview(t *testing.T) {
 	source := checkedOut(t, gittest.Files{"a": "1"})
-	source.Write("large", "first")
-	path := filepath.Join(source.Dir, "large")
-	succeeds(t, os.Truncate(path, maxConverted+1))
+	source.Git("config", "filter.crypt.clean", "echo locked >&2; false")
+	source.Git("config", "filter.crypt.required", "true")
+	source.Write(".gitattributes", "a filter=crypt\n")
+	source.Write("a", "the secret")
+	_, err := openLocal(t, source.Dir).Worktree(t.Context())
+	if failsWith(t, err, "Git cannot read the clone"); !strings.Contains(fault.From(err).Detail, "locked") {
+		t.Errorf("detail = %q", fault.From(err).Detail)
+	}
+}
+
+func TestLargeAndSmallFilesOfAClone(t *testing.T) {
+	source, files := gittest.New(t), project()
+	commit := source.Commit("main", files)
 	r := openLocal(t, source.Dir)
-	commit := must(r.Worktree(t.Context()))
-	source.Write("large", "other")
-	succeeds(t, os.Truncate(path, maxConverted+1))
-	_, err := r.ReadFile(t.Context(), commit, "large", 1<<30)
-	failsWith(t, err, "if files were changing")
+	if f, err := r.ReadFile(t.Context(), commit, "large", 10); !errors.Is(err, ErrTooLarge) || f.Size != int64(len(files["large"])) {
+		t.Errorf("%d bytes, %v", f.Size, err)
+	}
+	exports(t, r, commit, files)
 }

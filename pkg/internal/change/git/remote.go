@@ -8,16 +8,14 @@ import (
 	"io"
 	"io/fs"
 	"math"
-	"os"
 	"slices"
 	"sync/atomic"
 
 	"github.com/dustin/go-humanize"
 
 	"github.com/org/review/pkg/internal/base/fault"
-	"github.com/org/review/pkg/internal/change/git/dotgit"
 	"github.com/org/review/pkg/internal/change/git/object"
-	"github.com/org/review/pkg/internal/change/git/pack"
+	"github.com/org/review/pkg/internal/change/git/store"
 	"github.com/org/review/pkg/internal/change/git/wire"
 )
 
@@ -38,7 +36,7 @@ type Remote struct {
 	// URL is the clone address, over HTTP or HTTPS.
 	URL   string
 	Token string
-	// Dir is ours alone, and takes the downloaded packs. It is created.
+	// Dir is ours alone, and becomes the bare repository. It is created.
 	Dir string
 	// MaxBytes is max-git-bytes. Zero is no limit.
 	MaxBytes int64
@@ -49,7 +47,6 @@ type Remote struct {
 
 type server struct {
 	client   *wire.Client
-	dir      string
 	maxBytes int64
 	stored   atomic.Int64
 }
@@ -60,31 +57,22 @@ func Open(remote Remote) (*Repo, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := os.MkdirAll(remote.Dir, 0o700); err != nil {
+	own, err := store.Create(remote.Dir)
+	if err != nil {
 		return nil, diskFault(err)
 	}
-	r := &Repo{server: &server{client: client, dir: remote.Dir, maxBytes: cmp.Or(remote.MaxBytes, math.MaxInt64)}}
+	r := &Repo{server: &server{client: client, maxBytes: cmp.Or(remote.MaxBytes, math.MaxInt64)}, stores: []*store.Store{own}}
 	if remote.Checkout != "" {
-		if dir, err := dotgit.At(remote.Checkout); err == nil {
-			r.disk = dir.Objects(&r.cache)
-		}
+		checkout, _, _ := store.Checkout(remote.Checkout)
+		r.stores = append(r.stores, checkout)
 	}
 	return r, nil
 }
 
-// Refs returns the ids of refs, given by their full names. One that does not
-// exist is absent from the map.
+// Refs returns the ids of the server's refs, given by their full names. One that
+// does not exist is absent from the map.
 func (r *Repo) Refs(ctx context.Context, names ...string) (map[string]string, error) {
-	if r.server != nil {
-		return r.server.client.Refs(ctx, names)
-	}
-	refs := map[string]string{}
-	for _, name := range names {
-		if id, ok := r.dir.Ref(name); ok {
-			refs[name] = id.String()
-		}
-	}
-	return refs, nil
+	return r.server.client.Refs(ctx, names)
 }
 
 // Fetch brings commits and their trees in one request, without files or
@@ -97,7 +85,7 @@ func (r *Repo) Fetch(ctx context.Context, commits ...string) error {
 			return err
 		}
 		ids = append(ids, id)
-		if c, err := r.commit(id); (err != nil || !r.has(c.Tree)) && !slices.Contains(lacking, id) {
+		if c, err := r.commit(id); (err != nil || !r.has(c.TreeHash)) && !slices.Contains(lacking, id) {
 			lacking = append(lacking, id)
 		}
 	}
@@ -141,51 +129,32 @@ func (r *Repo) downloadBlobs(ctx context.Context, blobs []ID, to *export) error 
 }
 
 func (r *Repo) has(id ID) bool {
-	r.mu.RLock()
-	received := r.received
-	r.mu.RUnlock()
-	return slices.ContainsFunc(received, func(p *pack.Pack) bool { return p.Has(id) }) || r.disk != nil && r.disk.Has(id)
+	return slices.ContainsFunc(r.stores, func(s *store.Store) bool { return s.Has(id) })
 }
 
 // download stores one pack. An export, if given, gets the objects as they come.
 func (r *Repo) download(ctx context.Context, want wire.Want, to *export) error {
+	own := r.stores[0]
 	return r.server.client.Fetch(ctx, want, func(body io.Reader) error {
-		file, err := os.CreateTemp(r.server.dir, "*.pack")
-		if err != nil {
-			return diskFault(err)
-		}
 		t := &transfer{server: r.server, body: body, to: to}
-		p, err := pack.Receive(ctx, t, file, &r.cache, pack.Observer{Unpacking: t.unpacking, Object: t.object})
-		if err == nil {
-			err = complete(p, want.IDs, to)
-		}
-		if err != nil {
-			_, _ = file.Close(), os.Remove(file.Name())
+		if err := own.Receive(ctx, t, store.Observer{Unpacking: t.unpacking, Object: t.object}); err != nil {
 			r.server.stored.Add(-t.stored)
-			if failed, ok := errors.AsType[*fs.PathError](err); ok && failed.Path == file.Name() {
+			if _, explained := errors.AsType[*fault.Error](err); explained {
+				return err
+			} else if _, onDisk := errors.AsType[*fs.PathError](err); onDisk {
 				return diskFault(err)
 			}
 			return err
 		}
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		r.received = append(r.received, p)
+		wanted := want.IDs
+		if to != nil && want.Commits {
+			wanted = to.unwritten()
+		}
+		if i := slices.IndexFunc(wanted, func(id ID) bool { return !own.Has(id) }); i >= 0 {
+			return fmt.Errorf("the server sent no object with the hash %s", wanted[i])
+		}
 		return nil
 	})
-}
-
-// complete is the proof of a transfer: damage changes a hash, and so shows as
-// an object that did not arrive.
-func complete(p *pack.Pack, wanted []ID, to *export) error {
-	if to != nil && len(wanted) == 1 && wanted[0] == to.commit {
-		wanted = to.unwritten()
-	}
-	for _, id := range wanted {
-		if !p.Has(id) {
-			return fmt.Errorf("the server sent no object with the hash %s", id)
-		}
-	}
-	return nil
 }
 
 // transfer counts one attempt at a download against the limits.
@@ -221,7 +190,7 @@ func (t *transfer) object(id ID, o object.Object) error {
 	if t.to == nil {
 		return nil
 	}
-	return t.to.write(id, o)
+	return t.to.write(t.to.byID[id], o, id)
 }
 
 func (t *transfer) tooLarge(what string) error {

@@ -182,6 +182,38 @@ func TestFetchBringsNoHistoryAndNoFiles(t *testing.T) {
 	failsWith(t, r.Fetch(t.Context(), want.Tree), "is a tree where a commit is needed")
 }
 
+func TestGitAcceptsTheRunsRepository(t *testing.T) {
+	source, files := gittest.New(t), project()
+	first := source.Commit("main", gittest.Files{"old": "never fetched"})
+	base := source.Commit("main", gittest.Files{"a": "read", "b": "never fetched"}, first)
+	head := source.Commit("main", files, base)
+	run := gittest.At(t, t.TempDir())
+	r := must(Open(Remote{URL: serve(t, source).URL, Dir: run.Dir}))
+	defer r.Close()
+	for _, step := range []func(){
+		func() {},
+		func() { succeeds(t, r.Fetch(t.Context(), base, head)) },
+		func() { must(r.ReadFile(t.Context(), base, "a", 10)) },
+		func() { exports(t, r, head, files) },
+	} {
+		step()
+		run.Git("fsck", "--full", "--strict")
+	}
+	if got := run.Git("rev-parse", "--is-bare-repository", "--is-shallow-repository"); got != "true\ntrue" {
+		t.Errorf("bare and shallow: %q", got)
+	}
+	if got := run.Git("show", base+":a", head+":twin/a"); got != "readsame" {
+		t.Errorf("Git reads %q", got)
+	}
+	// It is the marks of a partial clone that excuse the missing file.
+	for _, mark := range must(filepath.Glob(filepath.Join(run.Dir, "objects/pack/*.promisor"))) {
+		succeeds(t, os.Remove(mark))
+	}
+	if run.Command("fsck").Run() == nil {
+		t.Error("fsck misses nothing")
+	}
+}
+
 func TestBrokenTransfersAreRetried(t *testing.T) {
 	if testing.Short() {
 		t.Skip("large inputs")

@@ -1,29 +1,31 @@
-// Package git reads commits, trees and files without running Git.
+// Package git reads commits, trees and files.
 //
-// A [Repo] comes from [Open], for a repository on a server, or from
-// [OpenLocal]. A remote one downloads only what it is asked for: [Repo.Refs]
-// resolves names, [Repo.Fetch] brings commits with their trees, and files
-// follow on demand, unless the caller's checkout already holds them. A local
-// one adds revisions ([Repo.Resolve], [Repo.MergeBase]) and [Repo.Worktree],
-// which makes a commit in memory of the uncommitted work.
+// A [Repo] from [Open] is a bare repository in go-git's storage, for a repository
+// on a server. It runs no Git program, and downloads only what it is asked for:
+// [Repo.Refs] resolves names, [Repo.Fetch] brings commits with their trees, and
+// files follow on demand, unless the caller's checkout already holds them.
+// A Repo from [OpenLocal] asks the git program about a user's own clone.
 //
-// Both then serve the same reads: [Repo.ReadFile], [Repo.List], [Repo.Walk],
+// Both serve the same reads: [Repo.ReadFile], [Repo.List], [Repo.Walk],
 // [Repo.Changes] and [Repo.Export]. Every object is checked against its id,
 // and every walk is bounded, as the trees may be a stranger's.
 //
-// The formats are in the packages below: object, pack, wire (the protocol),
-// dotgit (a repository on disk) and pathrule (ignore and attribute files).
+// The packages below are wire (the protocol), store (go-git's storage), clone
+// (the git program), object (checks on content) and pathrule (.gitattributes).
 package git
 
 import (
 	"context"
 	"errors"
+	"math"
 	"sync"
 
+	gogit "github.com/go-git/go-git/v5/plumbing/object"
+
 	"github.com/org/review/pkg/internal/base/fault"
-	"github.com/org/review/pkg/internal/change/git/dotgit"
+	"github.com/org/review/pkg/internal/change/git/clone"
 	"github.com/org/review/pkg/internal/change/git/object"
-	"github.com/org/review/pkg/internal/change/git/pack"
+	"github.com/org/review/pkg/internal/change/git/store"
 	"github.com/org/review/pkg/internal/change/git/wire"
 )
 
@@ -47,29 +49,24 @@ const maxTreeCache = 16 << 20
 
 // Repo is a remote or a local repository. It is safe for concurrent use.
 type Repo struct {
-	server *server         // nil if local
-	dir    *dotgit.Dir     // nil if remote
-	disk   *dotgit.Objects // the local repository's or the checkout's, or nil
-	cache  pack.Cache
+	// Clone is nil unless the Repo is from OpenLocal. Only then may its methods be called.
+	*clone.Clone
+	server *server        // nil unless the Repo is from Open
+	stores []*store.Store // the run's own, and then the checkout's
 
 	mu        sync.RWMutex
-	received  []*pack.Pack
-	unstored  map[ID]object.Object // made by Worktree
 	trees     map[ID]object.Tree
 	treeBytes int
 }
 
-// Close releases files and connections. What was downloaded stays in the
-// directory that the caller gave, for the caller to remove.
+// Close releases files, processes and connections. What was downloaded stays in
+// the directory that the caller gave, for the caller to remove.
 func (r *Repo) Close() (err error) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	for _, p := range r.received {
-		err = errors.Join(err, p.Close())
+	if r.Clone != nil {
+		return r.Clone.Close()
 	}
-	r.received, r.unstored, r.trees = nil, nil, nil
-	if r.disk != nil {
-		err = errors.Join(err, r.disk.Close())
+	for _, s := range r.stores {
+		err = errors.Join(err, s.Close())
 	}
 	if r.server != nil {
 		r.server.client.Close()
@@ -91,8 +88,8 @@ func (r *Repo) Commit(id string) (Commit, error) {
 		return Commit{}, err
 	}
 	parsed, err := r.commit(hash)
-	c := Commit{ID: hash.String(), Tree: parsed.Tree.String()}
-	for _, parent := range parsed.Parents {
+	c := Commit{ID: hash.String(), Tree: parsed.TreeHash.String()}
+	for _, parent := range parsed.ParentHashes {
 		c.Parents = append(c.Parents, parent.String())
 	}
 	return c, err
@@ -106,17 +103,12 @@ func parseID(s string) (ID, error) {
 	return id, nil
 }
 
-func (r *Repo) commit(id ID) (object.Commit, error) {
-	o, err := r.get(id)
+func (r *Repo) commit(id ID) (c gogit.Commit, err error) {
+	data, _, err := r.read(id, object.CommitKind, math.MaxInt64)
 	if err != nil {
-		return object.Commit{}, r.unreadable(id, err)
+		return c, err
 	}
-	data, err := r.content(id, o, object.CommitKind)
-	if err != nil {
-		return object.Commit{}, err
-	}
-	c, err := object.ParseCommit(data)
-	if err != nil {
+	if err := c.Decode(object.Of(object.CommitKind, data)); err != nil {
 		return c, r.unreadable(id, err)
 	}
 	return c, nil
@@ -132,65 +124,47 @@ func (r *Repo) root(ctx context.Context, commit string) (ID, error) {
 		return id, err
 	}
 	c, err := r.commit(id)
-	return c.Tree, err
-}
-
-// own returns an object that we made or received, and so have hashed.
-func (r *Repo) own(id ID) (object.Object, error) {
-	r.mu.RLock()
-	o, ok := r.unstored[id]
-	received := r.received
-	r.mu.RUnlock()
-	if ok {
-		return o, nil
-	}
-	for _, p := range received {
-		if p.Has(id) {
-			return p.Get(id)
-		}
-	}
-	return o, object.ErrMissing
+	return c.TreeHash, err
 }
 
 // get returns an object that is at hand.
-func (r *Repo) get(id ID) (object.Object, error) {
-	o, err := r.own(id)
-	if errors.Is(err, object.ErrMissing) && r.disk != nil {
-		return r.disk.Get(id)
+func (r *Repo) get(id ID) (o object.Object, err error) {
+	if r.Clone != nil {
+		return r.Get(id)
+	}
+	for _, s := range r.stores {
+		if o, err = s.Get(id); !errors.Is(err, object.ErrMissing) {
+			break
+		}
 	}
 	return o, err
 }
 
-// load returns a tree's or a blob's content, or only its size if that is above
-// limit. What is not at hand, or is damaged in the checkout, is downloaded.
-func (r *Repo) load(ctx context.Context, id ID, kind object.Kind, limit int64) (data []byte, size int64, err error) {
-	attempt := func() error {
-		o, err := r.get(id)
-		if err != nil {
-			return r.unreadable(id, err)
-		}
-		if size = o.Size; size <= limit {
-			data, err = r.content(id, o, kind)
-		}
-		return err
-	}
-	if err = attempt(); err != nil && r.server != nil {
-		if err = r.download(ctx, wire.Want{IDs: []ID{id}, NoBlobs: kind == object.TreeKind}, nil); err == nil {
-			err = attempt()
+// read returns the content of an object that is at hand, or only its size if that is above limit.
+func (r *Repo) read(id ID, kind object.Kind, limit int64) (data []byte, size int64, err error) {
+	o, err := r.get(id)
+	switch {
+	case err != nil:
+		return nil, 0, r.unreadable(id, err)
+	case o.Type() != kind:
+		return nil, 0, wrongKind(id, o.Type(), kind)
+	case o.Size() <= limit:
+		if data, err = object.Bytes(o, id); err != nil {
+			return nil, 0, r.unreadable(id, err)
 		}
 	}
-	return data, size, err
+	return data, o.Size(), nil
 }
 
-func (r *Repo) content(id ID, o object.Object, kind object.Kind) ([]byte, error) {
-	if o.Kind != kind {
-		return nil, wrongKind(id, o.Kind, kind)
+// load is read for a tree or a blob. What is not at hand, or is damaged in the checkout, is downloaded.
+func (r *Repo) load(ctx context.Context, id ID, kind object.Kind, limit int64) (data []byte, size int64, err error) {
+	if data, size, err = r.read(id, kind, limit); err == nil || r.server == nil {
+		return data, size, err
 	}
-	data, err := o.Bytes(id)
-	if err != nil {
-		return nil, r.unreadable(id, err)
+	if err := r.download(ctx, wire.Want{IDs: []ID{id}, NoBlobs: kind == object.TreeKind}, nil); err != nil {
+		return nil, 0, err
 	}
-	return data, nil
+	return r.read(id, kind, limit)
 }
 
 func wrongKind(id ID, got, want object.Kind) error {
@@ -200,12 +174,12 @@ func wrongKind(id ID, got, want object.Kind) error {
 func (r *Repo) unreadable(id ID, err error) error {
 	f := fault.New("cannot read Git object %s: %w", id, err)
 	switch {
-	case r.server != nil:
+	case r.Clone == nil:
 		return f.Hintf("run the review again")
 	case errors.Is(err, object.ErrMissing):
-		return f.Hintf("%s", r.missingHint())
+		return f.Hintf("%s", r.MissingHint())
 	}
-	return f.Hintf("run the review again if files were changing; otherwise check the repository with `git fsck`")
+	return f.Hintf("check the repository with `git fsck`")
 }
 
 // tree returns a parsed tree. The zero id is an empty one.

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -27,30 +28,89 @@ func (r *Repo) Walk(ctx context.Context, commit, dir string, visit func(Entry) e
 	if err != nil {
 		return err
 	}
-	return r.descend(ctx, top, &bounds{maxEntries: maxEntries}, func(e Entry) error {
-		if e.Mode == ModeDir {
+	w := &walk{repo: r, maxEntries: maxEntries, visit: func(c Change) error {
+		if c.New.Mode == ModeDir {
 			return nil
 		}
-		return visit(e)
-	})
+		return visit(c.New)
+	}}
+	return w.trees(ctx, top, ID{}, top.ID)
 }
 
-// descend visits a directory before its entries.
-func (r *Repo) descend(ctx context.Context, dir Entry, b *bounds, visit func(Entry) error) error {
-	tree, err := r.tree(ctx, dir.ID)
-	if err != nil {
+// Change is one path that differs. The zero Entry is a side that is absent.
+type Change struct{ Old, New Entry }
+
+// Path is the path of the side that exists.
+func (c Change) Path() string { return cmp.Or(c.New.Path, c.Old.Path) }
+
+// Changes lists, by path, the files, symbolic links and submodules that differ
+// between two commits. It reads no file, and so knows nothing of renames.
+func (r *Repo) Changes(ctx context.Context, from, to string) (changes []Change, err error) {
+	if err := r.Fetch(ctx, slices.DeleteFunc([]string{from, to}, func(id string) bool { return id == EmptyTree })...); err != nil {
+		return nil, err
+	}
+	before, errBefore := r.root(ctx, from)
+	after, errAfter := r.root(ctx, to)
+	if err := cmp.Or(errBefore, errAfter); err != nil {
+		return nil, err
+	}
+	w := &walk{repo: r, maxEntries: maxChanges, visit: func(c Change) error {
+		if c = (Change{c.Old.leaf(), c.New.leaf()}); c.Old != c.New {
+			changes = append(changes, c)
+		}
+		return nil
+	}}
+	if err := w.trees(ctx, Entry{}, before, after); err != nil {
+		return nil, err
+	}
+	slices.SortFunc(changes, func(a, b Change) int { return strings.Compare(a.Path(), b.Path()) })
+	return changes, nil
+}
+
+// leaf is the zero Entry for a directory or an absent side, and otherwise e.
+func (e Entry) leaf() Entry {
+	if e.Mode == ModeDir || e.Mode == 0 {
+		return Entry{}
+	}
+	return e
+}
+
+// subtree is a directory's id, and otherwise the zero id.
+func (e Entry) subtree() ID {
+	if e.Mode != ModeDir {
+		return ID{}
+	}
+	return e.ID
+}
+
+// A walk visits what differs between two trees, a directory before its entries.
+// From the zero id, that is all of the second tree.
+type walk struct {
+	repo                         *Repo
+	visit                        func(Change) error
+	maxEntries                   int
+	entries, compared, pathBytes int
+}
+
+func (w *walk) trees(ctx context.Context, dir Entry, from, to ID) error {
+	before, errBefore := w.repo.tree(ctx, from)
+	after, errAfter := w.repo.tree(ctx, to)
+	if w.compared += len(before) + len(after); w.compared > maxCompared {
+		return tooMany(maxCompared)
+	}
+	pairs, err := object.Differences(before, after)
+	if err := cmp.Or(errBefore, errAfter, err); err != nil {
 		return err
 	}
-	for _, child := range tree {
-		e := dir.child(child)
-		if err := b.count(e.Path); err != nil {
+	for _, pair := range pairs {
+		c := Change{dir.child(pair[0]), dir.child(pair[1])}
+		name := cmp.Or(pair[0].Name, pair[1].Name)
+		here := dir.child(object.Entry{Name: name})
+		if err := cmp.Or(w.count(here.Path), checkName(here.Path, name)); err != nil {
 			return err
 		}
-		if err := checkName(e.Path, child.Name); err != nil {
-			return err
-		}
-		if err = visit(e); err == nil && e.Mode == ModeDir {
-			err = r.descend(ctx, e, b, visit)
+		if err = w.visit(c); err == nil && c.Old.subtree() != c.New.subtree() {
+			err = w.trees(ctx, here, c.Old.subtree(), c.New.subtree())
 		}
 		if err != nil {
 			return err
@@ -59,111 +119,14 @@ func (r *Repo) descend(ctx context.Context, dir Entry, b *bounds, visit func(Ent
 	return nil
 }
 
-// Change is one path that differs. The zero Entry is a side that is absent.
-type Change struct{ Old, New Entry }
-
-// Path is the path of the side that exists.
-func (c Change) Path() string {
-	if c.New.Path != "" {
-		return c.New.Path
-	}
-	return c.Old.Path
-}
-
-// Changes lists, by path, the files, symbolic links and submodules that differ
-// between two commits. It reads no file, and so knows nothing of renames.
-func (r *Repo) Changes(ctx context.Context, from, to string) ([]Change, error) {
-	if err := r.Fetch(ctx, slices.DeleteFunc([]string{from, to}, func(id string) bool { return id == EmptyTree })...); err != nil {
-		return nil, err
-	}
-	before, err := r.root(ctx, from)
-	if err != nil {
-		return nil, err
-	}
-	after, err := r.root(ctx, to)
-	if err != nil {
-		return nil, err
-	}
-	c := &comparison{repo: r, bounds: bounds{maxEntries: maxChanges}}
-	if err := c.trees(ctx, "", before, after); err != nil {
-		return nil, err
-	}
-	slices.SortFunc(c.changes, func(a, b Change) int { return strings.Compare(a.Path(), b.Path()) })
-	return c.changes, nil
-}
-
-type comparison struct {
-	repo     *Repo
-	bounds   bounds
-	compared int
-	changes  []Change
-}
-
-func (c *comparison) trees(ctx context.Context, prefix string, from, to ID) error {
-	before, err := c.repo.tree(ctx, from)
-	if err != nil {
-		return err
-	}
-	after, err := c.repo.tree(ctx, to)
-	if err != nil {
-		return err
-	}
-	if c.compared += len(before) + len(after); c.compared > maxCompared {
-		return tooMany(maxCompared)
-	}
-	for len(before) > 0 || len(after) > 0 {
-		var a, b object.Entry
-		if len(before) > 0 && (len(after) == 0 || before[0].Name <= after[0].Name) {
-			a, before = before[0], before[1:]
-		}
-		if len(after) > 0 && (a.Mode == 0 || a.Name == after[0].Name) {
-			b, after = after[0], after[1:]
-		}
-		if a != b {
-			if err := c.entries(ctx, prefix, a, b); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-func (c *comparison) entries(ctx context.Context, prefix string, a, b object.Entry) error {
-	name := max(a.Name, b.Name) // equal, or one is empty
-	path := prefix + name
-	if err := c.bounds.count(path); err != nil {
-		return err
-	}
-	if err := checkName(path, name); err != nil {
-		return err
-	}
-	split := func(e object.Entry) (leaf Entry, tree ID) {
-		if e.Mode == ModeDir || e.Mode == 0 {
-			return Entry{}, e.ID
-		}
-		return Entry{Path: path, Mode: e.Mode, ID: e.ID}, ID{}
-	}
-	oldLeaf, oldTree := split(a)
-	newLeaf, newTree := split(b)
-	if oldLeaf != newLeaf {
-		c.changes = append(c.changes, Change{oldLeaf, newLeaf})
-	}
-	if oldTree == newTree {
-		return nil
-	}
-	return c.trees(ctx, path+"/", oldTree, newTree)
-}
-
-type bounds struct{ maxEntries, entries, pathBytes int }
-
-func (b *bounds) count(path string) error {
-	b.entries++
-	b.pathBytes += len(path)
+func (w *walk) count(path string) error {
+	w.entries++
+	w.pathBytes += len(path)
 	switch {
 	case len(path) > maxPath:
 		return hostile("the path %s is nested too deep or too long: over %d bytes", shown(path), maxPath)
-	case b.entries > b.maxEntries, b.pathBytes > maxPathBytes:
-		return tooMany(b.entries - 1)
+	case w.entries > w.maxEntries, w.pathBytes > maxPathBytes:
+		return tooMany(w.entries - 1)
 	}
 	return nil
 }

@@ -2,7 +2,6 @@ package object
 
 import (
 	"slices"
-	"strings"
 	"testing"
 )
 
@@ -24,18 +23,11 @@ func FuzzParseTree(f *testing.F) {
 	})
 }
 
-func FuzzParseCommit(f *testing.F) {
-	id := strings.Repeat("a", 40)
-	f.Add("tree " + id + "\nparent " + id + "\ncommitter a <a> 5 +0000\nparent " + id + "\n\nparent " + id + "\n")
-	f.Fuzz(func(t *testing.T, data string) {
-		c, err := ParseCommit([]byte(data))
-		lines := []string{"tree " + c.Tree.String()}
-		for _, parent := range c.Parents {
-			lines = append(lines, "parent "+parent.String())
+func TestOnlyTheOwnersBitMakesAFileExecutable(t *testing.T) {
+	for written, want := range map[uint32]uint32{0o100664: Regular, 0o100655: Regular, 0o100700: Executable, 0o100755: Executable} {
+		tree, err := ParseTree(EncodeTree([]Entry{{Name: "a b", Mode: Dir}, {Name: "c", Mode: written}}))
+		if got, _ := tree.Find("c"); err != nil || got.Mode != want {
+			t.Errorf("%o is read as %o, %v", written, got.Mode, err)
 		}
-		header := strings.Join(lines, "\n")
-		if err == nil && !strings.EqualFold(data[:len(header)], header) {
-			t.Fatalf("%q does not start with %q", data, header)
-		}
-	})
+	}
 }

@@ -1,19 +1,23 @@
 package object
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
-	"strconv"
+	"sort"
 	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing/filemode"
+	gogit "github.com/go-git/go-git/v5/plumbing/object"
 )
 
 // The modes of a tree's entries.
 const (
-	Dir        uint32 = 0o040000
-	Regular    uint32 = 0o100644
-	Executable uint32 = 0o100755
-	Symlink    uint32 = 0o120000
-	Submodule  uint32 = 0o160000
+	Dir        = uint32(filemode.Dir)
+	Regular    = uint32(filemode.Regular)
+	Executable = uint32(filemode.Executable)
+	Symlink    = uint32(filemode.Symlink)
+	Submodule  = uint32(filemode.Submodule)
 )
 
 // Entry is one name in a tree.
@@ -38,18 +42,20 @@ func (t Tree) Find(name string) (Entry, bool) {
 // ParseTree reads a tree. A name that occurs twice is an error, as the
 // reviewer might be shown one of the two while Git checks out the other.
 func ParseTree(data []byte) (Tree, error) {
-	var tree Tree
-	for rest := string(data); rest != ""; {
-		var e Entry
-		digits, after, _ := strings.Cut(rest, " ")
-		name, after, _ := strings.Cut(after, "\x00")
-		mode, err := strconv.ParseUint(digits, 8, 32)
-		if err != nil || len(after) < len(e.ID) {
-			return nil, ErrCorrupt
+	var decoded gogit.Tree
+	if err := decoded.Decode(Of(TreeKind, data)); err != nil {
+		return nil, err
+	}
+	tree := make(Tree, len(decoded.Entries))
+	for i, e := range decoded.Entries {
+		tree[i] = Entry{e.Name, uint32(e.Mode), e.Hash}
+		// go-git takes any of the three x bits for executable, and Git only the owner's.
+		// A change from 100755 to 100655 would be in no diff.
+		digits, rest, _ := bytes.Cut(data, []byte(" "))
+		if written, _ := filemode.New(string(digits)); e.Mode == filemode.Executable && written&0o100 == 0 {
+			tree[i].Mode = Regular
 		}
-		e.Name, e.Mode = name, Canonical(uint32(mode))
-		rest = after[copy(e.ID[:], after):]
-		tree = append(tree, e)
+		data = rest[len(e.Name)+1+len(e.Hash):]
 	}
 	slices.SortFunc(tree, func(a, b Entry) int { return strings.Compare(a.Name, b.Name) })
 	for i := 1; i < len(tree); i++ {
@@ -60,32 +66,36 @@ func ParseTree(data []byte) (Tree, error) {
 	return tree, nil
 }
 
-// Canonical maps any mode to one of the five, as Git does with old trees' 100664.
-func Canonical(mode uint32) uint32 {
-	switch kind := mode & 0o170000; {
-	case kind == Dir, kind == Symlink:
-		return kind
-	case kind != 0o100000:
-		return Submodule
-	case mode&0o100 != 0:
-		return Executable
-	}
-	return Regular
-}
-
 // EncodeTree writes entries, given in any order, as Git stores them.
 func EncodeTree(entries []Entry) []byte {
-	key := func(e Entry) string {
-		if e.Mode == Dir {
-			return e.Name + "/"
-		}
-		return e.Name
-	}
-	var data []byte
-	for _, e := range slices.SortedFunc(slices.Values(entries), func(a, b Entry) int { return strings.Compare(key(a), key(b)) }) {
-		data = append(strconv.AppendUint(data, uint64(e.Mode), 8), ' ')
-		data = append(append(data, e.Name...), 0)
-		data = append(data, e.ID[:]...)
-	}
+	tree, encoded := toGoGit(entries, filemode.Dir), Of(TreeKind, nil)
+	sort.Sort(gogit.TreeEntrySorter(tree.Entries))
+	_ = tree.Encode(encoded) // fails only for a NUL, which no file's name holds
+	data, _ := Bytes(encoded, encoded.Hash())
 	return data
+}
+
+// Differences returns the entries that differ between two directories, as pairs
+// in which the zero Entry is an absent side. It does not enter subdirectories.
+//
+// go-git would enter them with no bound, and would end a directory's listing in
+// silence at a subdirectory that it cannot read. So it is not told which they are.
+func Differences(before, after Tree) ([][2]Entry, error) {
+	changes, err := gogit.DiffTree(toGoGit(before, filemode.Empty), toGoGit(after, filemode.Empty))
+	pairs := make([][2]Entry, len(changes))
+	for i, change := range changes {
+		pairs[i][0], _ = before.Find(change.From.Name)
+		pairs[i][1], _ = after.Find(change.To.Name)
+	}
+	return pairs, err
+}
+
+func toGoGit(entries []Entry, dirMode filemode.FileMode) *gogit.Tree {
+	tree := &gogit.Tree{Entries: make([]gogit.TreeEntry, len(entries))}
+	for i, e := range entries {
+		if tree.Entries[i] = (gogit.TreeEntry{Name: e.Name, Mode: filemode.FileMode(e.Mode), Hash: e.ID}); e.Mode == Dir {
+			tree.Entries[i].Mode = dirMode
+		}
+	}
+	return tree
 }

@@ -1,9 +1,8 @@
-// Package pathrule matches paths against the lines of Git's two pattern files:
-// [Ignore] for .gitignore and [Attributes] for .gitattributes. Each is a list
-// that grows as a walk descends, in which the last match wins.
+// Package pathrule matches paths against the lines of .gitattributes files.
+// [Attributes] is a list that grows as a walk descends, in which the last match wins.
 //
-// go-git's matchers differ from Git on character classes, "**" and parent
-// directories, and a wrong answer here sends an ignored file to a model.
+// go-git's matcher differs from Git on character classes and "**", and a wrong
+// answer here leaves a file out of the review as generated.
 package pathrule
 
 import (
@@ -19,7 +18,6 @@ type pattern struct {
 	dir      string // of the file that holds it: "" or with a trailing slash
 	glob     string
 	anchored bool
-	dirOnly  bool
 }
 
 // dialect turns Git's globs into doublestar's, where braces are special and
@@ -30,7 +28,6 @@ var dialect = strings.NewReplacer(`\\`, `\\`, `\{`, `\{`, `\}`, `\}`, "{", `\{`,
 
 func parsePattern(dir, s string) pattern {
 	p := pattern{dir: dir}
-	s, p.dirOnly = strings.CutSuffix(s, "/")
 	p.anchored = strings.Contains(s, "/")
 	p.glob = dialect.Replace(strings.TrimPrefix(s, "/"))
 	if strings.HasSuffix(p.glob, "/**") {
@@ -39,9 +36,9 @@ func parsePattern(dir, s string) pattern {
 	return p
 }
 
-func (p pattern) matches(name string, isDir bool) bool {
+func (p pattern) matches(name string) bool {
 	name, inside := strings.CutPrefix(name, p.dir)
-	if !inside || p.dirOnly && !isDir {
+	if !inside || strings.HasSuffix(p.glob, "/") { // the second is for directories alone
 		return false
 	}
 	if !p.anchored {
@@ -53,52 +50,6 @@ func (p pattern) matches(name string, isDir bool) bool {
 
 func lines(data []byte) []string {
 	return strings.Split(strings.ReplaceAll(strings.TrimPrefix(string(data), "\uFEFF"), "\r\n", "\n"), "\n")
-}
-
-type ignoreRule struct {
-	pattern
-	negated bool
-}
-
-// Ignore is the ignore rules in force in one directory.
-type Ignore struct {
-	// FoldCase is core.ignoreCase.
-	FoldCase bool
-	rules    []ignoreRule
-}
-
-// With adds a file's rules. Its directory is "" or ends in a slash.
-func (ig Ignore) With(dir string, data []byte) Ignore {
-	ig.rules = slices.Clip(ig.rules)
-	for _, line := range lines(data) {
-		trimmed := strings.TrimRight(line, " ")
-		if strings.HasSuffix(trimmed, `\`) && trimmed != line {
-			trimmed += " "
-		}
-		if trimmed != "" && trimmed[0] != '#' {
-			glob, negated := strings.CutPrefix(trimmed, "!")
-			ig.rules = append(ig.rules, ignoreRule{parsePattern(ig.fold(dir), ig.fold(glob)), negated})
-		}
-	}
-	return ig
-}
-
-// Matches reports whether a path is ignored, given that its parents are not.
-func (ig Ignore) Matches(name string, isDir bool) bool {
-	name = ig.fold(name)
-	for _, rule := range slices.Backward(ig.rules) {
-		if rule.matches(name, isDir) {
-			return !rule.negated
-		}
-	}
-	return false
-}
-
-func (ig Ignore) fold(s string) string {
-	if ig.FoldCase {
-		return strings.ToLower(s)
-	}
-	return s
 }
 
 // The values of an attribute that is named without "=". Unspecified is "".
@@ -147,7 +98,7 @@ func cutGlob(line string) (glob string, states []string) {
 func (a Attributes) Of(name string) map[string]string {
 	values := map[string]string{}
 	for _, rule := range slices.Backward(a.rules) {
-		if rule.macro == "" && rule.matches(name, false) {
+		if rule.macro == "" && rule.matches(name) {
 			a.fill(values, rule.states)
 		}
 	}

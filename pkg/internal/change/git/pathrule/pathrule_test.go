@@ -1,13 +1,27 @@
 package pathrule
 
-import "testing"
+import (
+	"cmp"
+	"strings"
+	"testing"
 
-// The rules are held against Git itself in the tests of Repo.Worktree.
+	"github.com/org/review/pkg/internal/testing/gittest"
+)
 
-func TestFoldCase(t *testing.T) {
-	for _, fold := range []bool{false, true} {
-		if got := (Ignore{FoldCase: fold}).With("Dir/", []byte("*.ENV")).Matches("Dir/a.env", false); got != fold {
-			t.Errorf("FoldCase %v: ignored = %v", fold, got)
+func TestAttributesAgreeWithGit(t *testing.T) {
+	const top = "\ufeff*.log x\r\nkeep.log -x\n/top x\nbuild/ x\ndoc/** x\ndoc/in !x\n**/p/q x\n[[:digit:]]n x\n[!a]z x\n{b,c} x=1\n" +
+		"# comment x\n\"a b\" x\n[attr]mine x\n[attr]outer mine\nmacro outer\noff -mine\n"
+	const inner = "*.log -x\n/own x\n"
+	source := gittest.New(t)
+	source.Write(".gitattributes", top)
+	source.Write("d/.gitattributes", inner)
+	rules := Attributes{}.With("", []byte(top)).With("d/", []byte(inner))
+	const paths = "a.log|keep.log|d/a.log|top|d/top|build|build/f|doc|doc/out|doc/in|n/p/q|1n|an|az|bz|{b,c}|b|#|a b|macro|off|d/own|d/n/own"
+	answers := strings.Split(source.Pipe(strings.ReplaceAll(paths, "|", "\x00"), "check-attr", "-z", "--stdin", "x"), "\x00")
+	for i, path := range strings.Split(paths, "|") {
+		got := rules.Of(path)["x"]
+		if got = cmp.Or(map[string]string{Set: "set", Unset: "unset", "": "unspecified"}[got], got); got != answers[3*i+2] {
+			t.Errorf("%s: %s, and Git says %s", path, got, answers[3*i+2])
 		}
 	}
 }
@@ -18,10 +32,8 @@ func FuzzRulesStayInTheirDirectory(f *testing.F) {
 		if len(rules)+len(name) > 100 {
 			t.Skip("many stars are slow, and the rules are trusted")
 		}
-		Ignore{}.With("", []byte(rules)).Matches(name, true)
 		Attributes{}.With("", []byte(rules)).Of(name)
-		outside := "other/" + name
-		if (Ignore{}).With("own/", []byte(rules)).Matches(outside, true) || len(Attributes{}.With("own/", []byte(rules)).Of(outside)) > 0 {
+		if outside := "other/" + name; len(Attributes{}.With("own/", []byte(rules)).Of(outside)) > 0 {
 			t.Fatalf("%q reaches %q", rules, outside)
 		}
 	})

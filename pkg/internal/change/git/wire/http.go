@@ -26,7 +26,7 @@ const (
 var errStalled = errors.New("the server stopped answering")
 
 // exchange posts body, or gets if that is nil, and lets read parse the answer.
-func (c *Client) exchange(ctx context.Context, endpoint string, body []byte, read func(*packets) error) error {
+func (c *Client) exchange(ctx context.Context, endpoint string, body []byte, read func(io.Reader) error) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	watchdog := time.AfterFunc(c.stall, func() { cancel(errStalled) })
@@ -45,8 +45,8 @@ func (c *Client) exchange(ctx context.Context, endpoint string, body []byte, rea
 		return err
 	}
 	answer := watched{response.Body, func() { watchdog.Reset(c.stall) }}
-	if err := read(newPackets(answer)); err != nil {
-		return explain(err)
+	if err := read(answer); err != nil {
+		return err
 	}
 	// Reading to the end lets the next request use this connection.
 	_, _ = io.CopyN(io.Discard, answer, 1<<10)
@@ -117,18 +117,6 @@ func (c *Client) status(response *http.Response) error {
 	}
 	return fault.New("%w for %s", answer, c.url.Host+c.url.Path).Quoting(detail).
 		Hintf("check that the repository exists and that the token may read it (`contents: read`)")
-}
-
-func explain(err error) error {
-	words, ok := errors.AsType[refusal](err)
-	if !ok {
-		return err
-	}
-	detail := text.Clip(text.Line(string(words)), 500)
-	if strings.Contains(detail, "not our ref") {
-		return fault.New("%w", ErrNotOnServer).Quoting(detail).Hintf("a force-push may have replaced it; run the review again")
-	}
-	return fault.New("the Git server refused the fetch").Quoting(detail).Hintf("run the review again; if this stays, ask the server's administrator")
 }
 
 // watched reports each read, for the watchdog.

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
+	"github.com/go-git/go-git/v5/plumbing/protocol/packp/sideband"
 
 	"github.com/org/review/pkg/internal/base/fault"
 	"github.com/org/review/pkg/internal/base/text"
@@ -76,13 +77,19 @@ func (c *Client) Refs(ctx context.Context, names []string) (map[string]string, e
 	}
 	return refs, c.retry(ctx, func() error {
 		clear(refs)
-		return c.exchange(ctx, "git-upload-pack", request("ls-refs", args), func(p *packets) error {
-			return p.lines(func(line string) {
+		return c.exchange(ctx, "git-upload-pack", request("ls-refs", args), func(r io.Reader) error {
+			for {
+				line, err := readLine(r)
+				if errors.Is(err, errFlush) {
+					return nil
+				} else if err != nil {
+					return err
+				}
 				id, name, _ := strings.Cut(line, " ")
 				if _, ok := object.ParseID(id); ok && slices.Contains(names, name) {
 					refs[name] = id
 				}
-			})
+			}
 		})
 	})
 }
@@ -100,14 +107,13 @@ type Want struct {
 // final; any other error counts as a broken transfer.
 func (c *Client) Fetch(ctx context.Context, want Want, receive func(pack io.Reader) error) error {
 	return c.retry(ctx, func() error {
-		return c.exchange(ctx, "git-upload-pack", request("fetch", c.arguments(want)), func(p *packets) error {
+		return c.exchange(ctx, "git-upload-pack", request("fetch", c.arguments(want)), func(r io.Reader) (err error) {
 			for line := ""; line != "packfile"; {
-				var err error
-				if line, err = p.line(); err != nil {
+				if line, err = readLine(r); err != nil {
 					return err
 				}
 			}
-			return receive(p)
+			return receive(sideband.NewDemuxer(sideband.Sideband64k, r))
 		})
 	})
 }
@@ -131,11 +137,8 @@ func (c *Client) retry(ctx context.Context, attempt func() error) error {
 	pauses.InitialInterval, pauses.Multiplier = 200*time.Millisecond, 3
 	var last error
 	_, err := backoff.Retry(ctx, func() (struct{}, error) {
-		last = attempt()
-		if last != nil && !final(last) {
-			if err := c.diagnose(ctx); err != nil {
-				last = err
-			}
+		if last = attempt(); last != nil && !final(last) {
+			last = c.diagnose(ctx, last)
 		}
 		if final(last) {
 			return struct{}{}, backoff.Permanent(last)
@@ -159,38 +162,23 @@ func final(err error) bool {
 	return ok
 }
 
-// diagnose reads the server's capabilities. They explain some failures, and
-// asking only after one saves every other run a round trip.
-func (c *Client) diagnose(ctx context.Context) error {
-	var lines []string
-	keep := func(line string) {
-		if len(lines) < 100 {
-			lines = append(lines, line)
-		}
-	}
-	err := c.exchange(ctx, "info/refs", nil, func(p *packets) error {
-		if err := p.lines(keep); err != nil || len(lines) != 1 || !strings.HasPrefix(lines[0], "# service") {
-			return err
-		}
-		// The first line after the banner tells the version; an older one goes on to list every ref.
-		first, err := p.line()
-		if keep(first); err != nil || first != "version 2" {
-			return err
-		}
-		return p.lines(keep)
+// diagnose reads the server's capabilities, and returns the failure or what explains
+// it. Asking only after one saves every other run a round trip.
+func (c *Client) diagnose(ctx context.Context, failure error) error {
+	var start []byte // a server of an older version goes on to list every ref
+	err := c.exchange(ctx, "info/refs", nil, func(r io.Reader) (err error) {
+		start, err = io.ReadAll(io.LimitReader(r, 4<<10))
+		return err
 	})
-	if err != nil {
-		return nil //nolint:nilerr // no diagnosis: the failure stands as it was
-	}
-	if !slices.Contains(lines, "version 2") {
-		return fault.New("%s does not speak version 2 of Git's protocol", c.url.Host).
-			Hintf("let any proxy in between pass the Git-Protocol header")
-	}
-	if slices.Contains(lines, "object-format=sha256") {
+	switch offered := string(start); {
+	case err != nil || !strings.Contains(offered, "version 2") && !strings.Contains(offered, "# service"):
+		return failure
+	case !strings.Contains(offered, "version 2"):
+		return fault.New("%s does not speak version 2 of Git's protocol", c.url.Host).Hintf("let any proxy in between pass the Git-Protocol header")
+	case strings.Contains(offered, "object-format=sha256"):
 		return fault.New("the repository uses SHA-256 object ids").Hintf("only SHA-1 repositories can be reviewed")
+	default:
+		c.unfiltered.Store(!strings.Contains(offered, "filter"))
+		return failure
 	}
-	c.unfiltered.Store(!slices.ContainsFunc(lines, func(line string) bool {
-		return strings.HasPrefix(line, "fetch=") && strings.Contains(line, "filter")
-	}))
-	return nil
 }

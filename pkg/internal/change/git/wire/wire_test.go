@@ -33,13 +33,12 @@ func TestASilentServerIsAskedAgain(t *testing.T) {
 	}
 }
 
-func FuzzPackets(f *testing.F) {
-	f.Add([]byte("0009\x01PACK00010006\x02.0005\x010006\x01x0000"))
+func FuzzReadLine(f *testing.F) {
+	f.Add([]byte("000dpackfile\n0000"))
 	f.Add([]byte("0008ERR 0005\x03"))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		_ = newPackets(bytes.NewReader(data)).lines(func(string) {})
-		if pack, err := io.ReadAll(newPackets(bytes.NewReader(data))); len(pack) > len(data) || err == nil && !bytes.Contains(data, []byte("0000")) {
-			t.Fatalf("%q gave %q, %v", data, pack, err)
+		if line, err := readLine(bytes.NewReader(data)); err == nil && !bytes.HasPrefix(data[4:], []byte(line)) {
+			t.Fatalf("%q gave %q", data, line)
 		}
 	})
 }
