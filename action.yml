@@ -39,6 +39,12 @@ inputs:
   base-url:
     description: "Another endpoint than the provider's. Most end in /v1."
     default: ""
+  api-headers:
+    description: "Lines of Name: value for the provider or gateway that api-key is for. As secret as the key."
+    default: ""
+  workload-identity:
+    description: "In place of api-key: the ids with which the provider exchanges the job's OIDC token. Needs signing-key."
+    default: ""
   engine:
     description: "What runs a pass that names no engine. One of: codex, claude, opencode, openai, anthropic, static."
     default: "codex"
@@ -224,6 +230,8 @@ runs:
         INPUT_DRY_RUN: ${{ inputs.dry-run }}
         INPUT_API_KEY: ${{ inputs.api-key }}
         INPUT_BASE_URL: ${{ inputs.base-url }}
+        INPUT_API_HEADERS: ${{ inputs.api-headers }}
+        INPUT_WORKLOAD_IDENTITY: ${{ inputs.workload-identity }}
         INPUT_ENGINE: ${{ inputs.engine }}
         INPUT_MODEL: ${{ inputs.model }}
         INPUT_EFFORT: ${{ inputs.effort }}

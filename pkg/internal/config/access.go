@@ -2,11 +2,14 @@ package config
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
+	"github.com/org/review/pkg/internal/base/fault"
 	"github.com/org/review/pkg/internal/engine"
 	"github.com/org/review/pkg/internal/engine/codex"
 	"github.com/org/review/pkg/internal/engine/engines"
+	"github.com/org/review/pkg/internal/engine/proxy"
 	"github.com/org/review/pkg/internal/review"
 )
 
@@ -35,7 +38,8 @@ func (r Reviewing) Access(engineName string) engine.Access {
 	a := r.GivenAccess(facts.Vendor)
 	// A vendor's variable goes to that vendor's own address only. It yields to a login,
 	// which would otherwise turn from a plan into a bill without a word.
-	if hasLogin := facts.Login && r.shell.codexLogin; !a.Proxied() && a.BaseURL == "" && !hasLogin {
+	hasLogin := facts.Login && r.shell.codexLogin && !a.Proxied()
+	if a.APIKey == "" && a.Workload == nil && a.BaseURL == "" && !hasLogin {
 		a.APIKey = string(r.shell.keys[facts.Vendor])
 	}
 	return a
@@ -54,7 +58,31 @@ func (r Reviewing) GivenAccess(vendor string) engine.Access {
 	if paired := key != "" && address != "" && key != r.APIKey; paired && (r.APIKey != "" || r.BaseURL != "") {
 		key, address = "", ""
 	}
-	return engine.Access{APIKey: string(cmp.Or(r.APIKey, key)), BaseURL: string(cmp.Or(r.BaseURL, address)), KeyInput: "api-key"}
+	a := engine.Access{APIKey: string(cmp.Or(r.APIKey, key)), BaseURL: string(cmp.Or(r.BaseURL, address)), KeyInput: "api-key"}
+	a.Headers, _ = parseHeaders(r.APIHeaders) // the inputs are checked
+	if identity, _ := parseIdentity(r.WorkloadIdentity, vendor); r.WorkloadIdentity != "" {
+		a.Workload = &proxy.Workload{Identity: identity}
+	}
+	return a
+}
+
+func (r Reviewing) checkAccess(passes []review.Pass) error {
+	if r.APIHeaders == "" && r.WorkloadIdentity == "" {
+		return nil
+	}
+	vendor := vendorOf(string(r.Engine))
+	if vendor == "" || !slices.ContainsFunc(passes, func(p review.Pass) bool { return vendorOf(p.Engine) == vendor }) {
+		return fault.Usagef("api-headers and workload-identity are for the provider of engine %s, which no pass calls", r.Engine).
+			Hintf("set engine to the one that they are for")
+	}
+	if _, err := parseHeaders(r.APIHeaders); err != nil || r.WorkloadIdentity == "" {
+		return err
+	}
+	if r.GivenAccess(vendor).APIKey != "" {
+		return fault.Usagef("workload-identity is set, and so is an API key for the same provider").Hintf("remove one of them")
+	}
+	_, err := parseIdentity(r.WorkloadIdentity, vendor)
+	return err
 }
 
 // vendorOf is "" for the static pass.

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/org/review/pkg/internal/base/fault"
+	"github.com/org/review/pkg/internal/engine"
 	"github.com/org/review/pkg/internal/engine/engines"
 	"github.com/org/review/pkg/internal/engine/meter"
 	"github.com/org/review/pkg/internal/review"
@@ -44,6 +45,9 @@ func (in Inputs) checkStage() error {
 		return fault.Usagef("stage %s has no input-dir", in.Stage).Hintf("set it to the directory with the earlier stages' files")
 	case writes && in.OutputDir == "":
 		return fault.Usagef("stage %s has no output-dir", in.Stage).Hintf("set it, and hand its files to the next job")
+	case in.WorkloadIdentity != "" && in.SigningKey == "" && in.Stage == StageAll && !in.Advisory:
+		return fault.Usagef("workload-identity is set, but no signing-key; with no api-key there is nothing else to sign a verdict with").
+			Hintf("save the output of `openssl rand -hex 32` as a secret, and give it as signing-key; %s", engine.ForkHint)
 	case in.Shard.Of > 1 && in.Stage != StageReview:
 		return fault.Usagef("shard is %d/%d, but stage is %s", in.Shard.Index, in.Shard.Of, in.Stage).Hintf("only stage review can be sharded")
 	}
@@ -52,7 +56,11 @@ func (in Inputs) checkStage() error {
 
 // Check refuses inputs that cannot work together.
 func (r Reviewing) Check() error {
-	if _, err := r.ParsePasses(); err != nil {
+	passes, err := r.ParsePasses()
+	if err != nil {
+		return err
+	}
+	if err := r.checkAccess(passes); err != nil {
 		return err
 	}
 	if _, err := r.Limits(); err != nil {
@@ -66,7 +74,7 @@ func (r Reviewing) Check() error {
 	case !fs.ValidPath(r.PolicyPath("")) || r.PolicyPath("") == ".":
 		return fault.Usagef("policy-dir %q is not a directory inside the repository", r.PolicyDir).Hintf("give it from the repository's root, such as .github/codex-review")
 	case !effort.MatchString(string(r.Effort)):
-		return fault.Usagef("effort %q is not one word", r.Effort).Hintf("use a level that the model knows, such as low, medium or high")
+		return fault.Usagef("effort %q is not one word", r.Effort).Hintf("use a level that the model knows, such as low, medium or high, or unset")
 	}
 	for _, bound := range []struct {
 		name  string

@@ -1,6 +1,9 @@
 package config
 
-import "github.com/org/review/pkg/internal/engine/engines"
+import (
+	"github.com/org/review/pkg/internal/engine/engines"
+	"github.com/org/review/pkg/internal/engine/proxy"
+)
 
 // Inputs are all the inputs of the action.
 type Inputs struct {
@@ -12,13 +15,15 @@ type Inputs struct {
 
 // Reviewing are the inputs that shape a review, wherever it runs.
 type Reviewing struct {
-	APIKey     Secret `group:"Reviewers" name:"api-key" help:"The provider's key. Without it, the engine's own login is used."`
-	BaseURL    URL    `group:"Reviewers" name:"base-url" help:"Another endpoint than the provider's. Most end in /v1."`
-	Engine     Word   `group:"Reviewers" default:"codex" enum:"codex,claude,opencode,openai,anthropic,static" help:"What runs a pass that names no engine."`
-	Model      string `group:"Reviewers" placeholder:"NAME" help:"The model of a pass that names none. By default, the engine's."`
-	Effort     Word   `group:"Reviewers" default:"high" help:"The model's reasoning effort. With unset, none is asked for."`
-	EnginePath string `group:"Reviewers" placeholder:"FILE" help:"The engine's program. By default $$HOME/.codex-review-codex/bin/codex, else PATH, else the pinned version is installed."`
-	CodexHome  string `group:"Reviewers" placeholder:"DIR" help:"Where the Codex login is. By default $$HOME/.codex-review-auth, if it exists."`
+	APIKey           Secret `group:"Reviewers" name:"api-key" help:"The provider's key. Without it, the engine's own login is used."`
+	BaseURL          URL    `group:"Reviewers" name:"base-url" help:"Another endpoint than the provider's. Most end in /v1."`
+	APIHeaders       Secret `group:"Reviewers" name:"api-headers" help:"Lines of Name: value for the provider or gateway that api-key is for. As secret as the key."`
+	WorkloadIdentity string `group:"Reviewers" placeholder:"YAML" help:"In place of api-key: the ids with which the provider exchanges the job's OIDC token. Needs signing-key."`
+	Engine           Word   `group:"Reviewers" default:"codex" enum:"codex,claude,opencode,openai,anthropic,static" help:"What runs a pass that names no engine."`
+	Model            string `group:"Reviewers" placeholder:"NAME" help:"The model of a pass that names none. By default, the engine's."`
+	Effort           Word   `group:"Reviewers" default:"high" help:"The model's reasoning effort. With unset, none is asked for."`
+	EnginePath       string `group:"Reviewers" placeholder:"FILE" help:"The engine's program. By default $$HOME/.codex-review-codex/bin/codex, else PATH, else the pinned version is installed."`
+	CodexHome        string `group:"Reviewers" placeholder:"DIR" help:"Where the Codex login is. By default $$HOME/.codex-review-auth, if it exists."`
 
 	Passes         List `group:"Reviewers" default:"standard,adversarial" help:"The passes to run. An item may be name=engine:model."`
 	ParallelPasses bool `group:"Reviewers" default:"false" help:"Run the passes together. Refused unless sandbox is read-only."`
@@ -104,8 +109,9 @@ const (
 
 // Secrets lists every input that must never be shown.
 func (in Inputs) Secrets() []string {
-	return []string{
+	headers, _ := parseHeaders(in.APIHeaders) // an error quotes none of it
+	return append(proxy.HeaderSecrets(headers),
 		string(in.GitHubToken), string(in.APIKey), string(in.OpenAIAPIKey), string(in.AnthropicAPIKey),
 		string(in.SigningKey), string(in.DownloadToken), string(in.shell.keys[engines.OpenAI]), string(in.shell.keys[engines.Anthropic]),
-	}
+	)
 }

@@ -15,8 +15,10 @@ package engine
 import (
 	"context"
 	"io"
+	"net/http"
 
 	"github.com/org/review/pkg/internal/engine/meter"
+	"github.com/org/review/pkg/internal/engine/proxy"
 	"github.com/org/review/pkg/internal/review"
 )
 
@@ -73,12 +75,16 @@ type Access struct {
 	// BaseURL is another endpoint than the provider's: the address to which the API's paths are added.
 	BaseURL string
 	APIKey  string
+	// Workload stands in for APIKey.
+	Workload *proxy.Workload
+	// Headers are added to each call.
+	Headers http.Header
 	// KeyInput is the input that would hold APIKey; api-key if empty.
 	KeyInput string
 }
 
 // Proxied reports whether there is anything for the proxy to present. If not, Codex uses its own login.
-func (a Access) Proxied() bool { return a.APIKey != "" }
+func (a Access) Proxied() bool { return a.APIKey != "" || a.Workload != nil || len(a.Headers) > 0 }
 
 // Config says which engine to open, and how it reaches its model.
 type Config struct {

@@ -24,7 +24,10 @@ func (c Config) Runner() string {
 
 // Proxy says how the calls of one request reach the provider.
 func (c Config) Proxy(wire proxy.Wire, r Request) proxy.Config {
-	return proxy.Config{Wire: wire, BaseURL: c.BaseURL, Key: c.APIKey, Meter: r.Meter, Progress: r.Progress}
+	return proxy.Config{
+		Wire: wire, BaseURL: c.BaseURL, Key: c.APIKey, Workload: c.Workload, Headers: c.Headers,
+		Cache: proxy.Cache{Key: r.CacheKey, Shared: r.Prompt[:r.SharedBytes]}, Meter: r.Meter, Progress: r.Progress,
+	}
 }
 
 // MaxEventBytes is the longest line of JSON that can hold an answer within the limit.

@@ -2,6 +2,7 @@ package reviewer
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -39,12 +40,35 @@ var verdictSchema = sync.OnceValue(func() *jsonschema.Schema {
 	return compiler.MustCompile("urn:verdict")
 })
 
+// afterThinking drops the <think> block with which some open models begin. The block can
+// quote its own closing tag from the change, and so can a finding. So it ends at the
+// first tag that leaves one JSON value, and else at the last. With no answer after it, it stays.
+func afterThinking(answer string) string {
+	const opening, closing = "<think>", "</think>"
+	answer = strings.TrimSpace(strings.TrimPrefix(text.Newlines(answer), "\uFEFF"))
+	if !strings.HasPrefix(answer, opening) || !strings.Contains(answer, closing) {
+		return answer
+	}
+	rest := answer
+	for found := true; found; found = strings.Contains(rest, closing) && !isOneValue(rest) {
+		_, rest, _ = strings.Cut(rest, closing)
+	}
+	return cmp.Or(strings.TrimSpace(rest), answer)
+}
+
+// isOneValue reports whether a text is one JSON value, bare or in a code fence, and nothing else.
+func isOneValue(s string) bool {
+	s = strings.TrimSuffix(strings.TrimPrefix(strings.TrimPrefix(strings.TrimSpace(s), "```"), "json"), "```")
+	decoder := json.NewDecoder(strings.NewReader(s)) // it reads no further than the first mistake
+	return decoder.Decode(new(json.RawMessage)) == nil && strings.TrimSpace(s[decoder.InputOffset():]) == ""
+}
+
 // unwrap takes an answer out of its code fence, if it has exactly one, and
 // returns what stood around that.
 func unwrap(answer string) (body, around string) {
-	answer = strings.TrimSpace(strings.TrimPrefix(text.Newlines(answer), "\uFEFF"))
+	answer = afterThinking(answer)
 	blocks := fenced.FindAllStringSubmatchIndex(answer, 2)
-	if len(blocks) != 1 {
+	if len(blocks) != 1 || strings.HasPrefix(answer, "<think>") {
 		return answer, ""
 	}
 	at := blocks[0]
@@ -53,6 +77,7 @@ func unwrap(answer string) (body, around string) {
 
 // objects reports whether an answer, however broken, holds a rejection.
 func objects(answer string) bool {
+	answer = afterThinking(answer) // a model may weigh a rejection, and decide against it
 	dissents := func(match []string) bool { return !assent.MatchString(match[1]) }
 	if blocker.MatchString(answer) || slices.ContainsFunc(decision.FindAllStringSubmatch(answer, -1), dissents) {
 		return true

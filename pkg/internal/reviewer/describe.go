@@ -36,7 +36,8 @@ func (m Model) Describe(ctx context.Context, batch int) (d review.Description, e
 		return d, err
 	}
 	// A server without structured output may put words or a fence around the object.
-	object := answer.Text[max(0, strings.Index(answer.Text, "{")):]
+	object := afterThinking(answer.Text)
+	object = object[max(0, strings.Index(object, "{")):]
 	if json.NewDecoder(strings.NewReader(object)).Decode(&d) != nil || strings.TrimSpace(d.Summary) == "" {
 		return d, fault.New("the model's answer is no description").Hintf("ask again").Quoting(answer.Text)
 	}

@@ -123,6 +123,7 @@ func TestNoSecondAnswerLiftsARejection(t *testing.T) {
 func FuzzParse(f *testing.F) {
 	f.Add(modeltest.JSON(modeltest.Approval()))
 	f.Add("```json\n{}\n```")
+	f.Add("<think>{}</think>{}")
 	f.Fuzz(func(t *testing.T, answer string) {
 		if v, err := parse(answer, nil); err == nil && (v.Verdict == verdict.Approve) != (len(v.BlockingIssues) == 0) {
 			t.Errorf("%+v was read as a verdict", v)

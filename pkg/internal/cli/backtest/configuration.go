@@ -60,7 +60,7 @@ func (c Configuration) with(file string) (Configuration, error) {
 		return c, err
 	}
 	if engine, ok := set["engine"]; ok && !strings.EqualFold(engine, string(c.Inputs.Engine)) {
-		c.leaveEngine()
+		c.leaveEngine(engine)
 	}
 	for _, flag := range flags {
 		value, ok := set[flag.Name]
@@ -86,12 +86,20 @@ func (c Configuration) with(file string) (Configuration, error) {
 
 // leaveEngine drops what the flags said of their own engine. Above all, their key
 // stays with its vendor.
-func (c *Configuration) leaveEngine() {
+func (c *Configuration) leaveEngine(next string) {
 	in := &c.Inputs
 	openAI, anthropic := in.GivenAccess(engines.OpenAI), in.GivenAccess(engines.Anthropic)
 	in.OpenAIAPIKey, in.OpenAIBaseURL = config.Secret(openAI.APIKey), config.URL(openAI.BaseURL)
 	in.AnthropicAPIKey, in.AnthropicBaseURL = config.Secret(anthropic.APIKey), config.URL(anthropic.BaseURL)
 	in.APIKey, in.BaseURL, in.EnginePath, in.Model = "", "", "", ""
+	if vendorOf(string(in.Engine)) != vendorOf(next) {
+		in.APIHeaders, in.WorkloadIdentity = "", ""
+	}
+}
+
+func vendorOf(engine string) string {
+	facts, _ := engines.Lookup(strings.ToLower(engine)) // the inputs' check reports an unknown one
+	return facts.Vendor
 }
 
 // readSettings reads a YAML file whose keys are the flags' names.

@@ -31,7 +31,7 @@ var elsewhere = map[string]string{
 	"output-dir": "remove it; `reviewd ledger --content` prints a run's report",
 }
 
-const actionOnly = "stage input-dir shard admission-digest binary-path download-url download-token"
+const actionOnly = "stage input-dir shard admission-digest binary-path download-url download-token workload-identity"
 
 // UnmarshalYAML keeps each value's line. A list is taken as the input's list.
 func (in *inputs) UnmarshalYAML(node *yaml.Node) error {

@@ -20,6 +20,7 @@ type SecretFiles struct {
 	APIKey          Path `yaml:"api-key"`
 	OpenAIAPIKey    Path `yaml:"openai-api-key"`
 	AnthropicAPIKey Path `yaml:"anthropic-api-key"`
+	APIHeaders      Path `yaml:"api-headers"`
 	SigningKey      Path `yaml:"signing-key"`
 }
 
@@ -37,6 +38,7 @@ func (s *Settings) secrets(in *config.Inputs) []secret {
 		{"api-key", &f.APIKey, &in.APIKey},
 		{"openai-api-key", &f.OpenAIAPIKey, &in.OpenAIAPIKey},
 		{"anthropic-api-key", &f.AnthropicAPIKey, &in.AnthropicAPIKey},
+		{"api-headers", &f.APIHeaders, &in.APIHeaders},
 		{"signing-key", &f.SigningKey, &in.SigningKey},
 	}
 }
@@ -54,6 +56,9 @@ func (s *Settings) Credentials() (Credentials, error) {
 			return c, err
 		}
 		*x.value, *economy[i].value = value, value
+	}
+	if err := c.Full.Reviewing.Check(); err != nil { // api-headers has only now been read
+		return c, err
 	}
 	if c.Full.GitHubToken == "" {
 		return c, fault.Usagef("there is no GitHub token").Hintf("name its file as github-token under secret-files, or set %s", config.Variable("github-token"))

@@ -49,7 +49,7 @@ func modelPasses(in config.Inputs) []review.Pass {
 }
 
 func billing(in config.Inputs) string {
-	if in.APIKey+in.OpenAIAPIKey+in.AnthropicAPIKey == "" {
+	if in.APIKey+in.APIHeaders+in.OpenAIAPIKey+in.AnthropicAPIKey == "" {
 		return "login"
 	}
 	return "api-key"

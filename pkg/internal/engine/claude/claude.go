@@ -65,6 +65,9 @@ func (e *Engine) Ask(ctx context.Context, r engine.Request) (engine.Answer, erro
 	env := append(home.Env(e.config.Env), switches...)
 	env = append(env, "ANTHROPIC_API_KEY="+session.Token, "ANTHROPIC_BASE_URL="+strings.TrimSuffix(session.URL, "/v1"),
 		"CLAUDE_CODE_TMPDIR="+home.Path("tmp"))
+	if r.Effort == "" {
+		env = append(env, "CLAUDE_CODE_EFFORT_LEVEL=unset") // or it sends one of its own choice
+	}
 	if r.ContextWindow > 0 {
 		env = append(env, "CLAUDE_CODE_MAX_CONTEXT_TOKENS="+strconv.Itoa(r.ContextWindow))
 	}

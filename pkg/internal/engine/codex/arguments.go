@@ -96,7 +96,7 @@ func (e *Engine) arguments(r engine.Request, home process.Home, provider []strin
 
 // proxyProvider leaves retries to the proxy, but for a broken stream, where the proxy says when to stop.
 func proxyProvider(url string) []string {
-	return customProvider(url, "env_key="+quote(tokenVariable)+",request_max_retries=0,stream_max_retries=5,stream_idle_timeout_ms=900000")
+	return customProvider(url, "env_key="+quote(tokenVariable)+",request_max_retries=0,stream_max_retries=10,stream_idle_timeout_ms=900000")
 }
 
 func customProvider(url, fields string) []string {

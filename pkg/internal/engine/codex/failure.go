@@ -20,7 +20,10 @@ var (
 	saysUsageLimit = regexp.MustCompile(`(?i)hit your usage limit`)
 	saysQuota      = regexp.MustCompile(`(?i)quota exceeded|out of credits|spend cap`)
 	saysTooLarge   = regexp.MustCompile(`(?i)request too large for`)
-	saysFlagged    = regexp.MustCompile(`(?i)flagged (for|as)`)
+	saysSecurity   = regexp.MustCompile(`(?i)flagged for .*cyber`)
+	saysFlagged    = regexp.MustCompile(`(?i)flagged (for|as)|policy violation|blocked by our safety`)
+	saysOverloaded = regexp.MustCompile(`(?i)at capacity|high demand|status:? 5\d\d`)
+	saysNoModel    = regexp.MustCompile(`(?i)model_not_found|model is not supported|model .* does not exist`)
 	saysRateLimit  = regexp.MustCompile(`(?i)status:? 429|rate limit`)
 	saysOutOfRoom  = regexp.MustCompile(`ran out of room`)
 	saysBrokeOff   = regexp.MustCompile(`stream disconnected before completion`)
@@ -56,10 +59,16 @@ func (e *Engine) cause(words, how string) *fault.Error {
 		return proxy.QuotaSpent()
 	case saysTooLarge.MatchString(words):
 		return proxy.OverAllowance()
+	case saysSecurity.MatchString(words):
+		return proxy.Flagged()
 	case saysFlagged.MatchString(words):
 		return proxy.Refused()
 	case saysRateLimit.MatchString(words):
 		return proxy.RateLimited()
+	case saysOverloaded.MatchString(words):
+		return proxy.Overloaded()
+	case saysNoModel.MatchString(words):
+		return proxy.UnknownModel()
 	case saysOutOfRoom.MatchString(words):
 		return proxy.OutOfRoom()
 	case saysBrokeOff.MatchString(words):

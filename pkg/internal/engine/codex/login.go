@@ -10,17 +10,16 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
 	"github.com/gofrs/flock"
 
 	"github.com/org/review/pkg/internal/base/fault"
 	"github.com/org/review/pkg/internal/base/workspace"
 	"github.com/org/review/pkg/internal/engine"
+	"github.com/org/review/pkg/internal/engine/proxy"
 )
 
 const loginFile = "auth.json"
-
-// rateLimitWaits are the pauses before starting over: Codex gives up on a 429 that names no wait.
-var rateLimitWaits = []time.Duration{time.Second, 10 * time.Second, 50 * time.Second}
 
 // networkVariables are what Codex needs to reach the provider by itself.
 var networkVariables = []string{
@@ -67,20 +66,19 @@ func shellWord(s string) string {
 	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
 }
 
+// askWithLogin starts over after 1, 7 and 49 seconds: Codex gives up on an overload, and on a 429 that names no wait.
 func (e *Engine) askWithLogin(ctx context.Context, r engine.Request) (engine.Answer, error) {
-	for try := 0; ; try++ {
+	return backoff.Retry(ctx, func() (engine.Answer, error) {
 		t := &turn{request: r}
 		err := e.execWithLogin(ctx, t)
-		if err == nil || try == len(rateLimitWaits) || !saysRateLimit.MatchString(t.failure) || fault.From(err).Kind != "" {
-			return engine.Answer{Text: t.message, Model: t.model}, err
+		busy := saysRateLimit.MatchString(t.failure) || saysOverloaded.MatchString(t.failure)
+		if !busy || !proxy.Unavailable(err) || fault.Is(err, fault.Quota) {
+			err = backoff.Permanent(err)
 		}
-		r.Step(fmt.Sprintf("%v; starting over in %v", err, rateLimitWaits[try]))
-		select {
-		case <-time.After(rateLimitWaits[try]):
-		case <-ctx.Done():
-			return engine.Answer{}, context.Cause(ctx)
-		}
-	}
+		return engine.Answer{Text: t.message, Model: t.model}, err
+	}, backoff.WithBackOff(&backoff.ExponentialBackOff{InitialInterval: time.Second, Multiplier: 7, MaxInterval: time.Minute}),
+		backoff.WithMaxTries(4), backoff.WithMaxElapsedTime(0),
+		backoff.WithNotify(func(err error, wait time.Duration) { r.Step(fmt.Sprintf("%v; starting over in %v", err, wait)) }))
 }
 
 func (e *Engine) execWithLogin(ctx context.Context, t *turn) error {

@@ -54,10 +54,12 @@ type event struct {
 func (t *turn) event(line []byte, whole bool) error {
 	if !whole {
 		// Kinds come first in an event, and only a command's output or a message is ever this long.
-		if bytes.Contains(line[:min(len(line), 256)], []byte(`"agent_message"`)) {
+		switch start := line[:min(len(line), 256)]; {
+		case bytes.Contains(start, []byte(`"agent_message"`)):
 			return t.request.TooLong()
+		case !bytes.Contains(start, []byte(`"item.completed"`)) || !bytes.Contains(start, []byte(`"command_execution"`)):
+			t.message = ""
 		}
-		t.message = ""
 		return nil
 	}
 	var e event
@@ -93,6 +95,8 @@ func (t *turn) item(e event) error {
 		return nil
 	case "agent_message":
 		t.message = e.Item.Text
+	case "command_execution":
+		// Its start voided any earlier message. One left running in the background can end after the answer.
 	default:
 		t.message = ""
 	}

@@ -16,7 +16,9 @@ var bounds = regexp.MustCompile(`,"m(in|ax)imum":-?[\d.]+|("m(in|ax)imum":-?[\d.
 // options are what a server can make us give up.
 type options struct {
 	// strict holds the model to the schema.
-	strict    bool
+	strict bool
+	// stream keeps a gateway from giving up on a model that thinks for long. Only Chat can do without.
+	stream    bool
 	maxTokens int
 }
 
@@ -26,10 +28,14 @@ type message struct {
 }
 
 type chatRequest struct {
-	Model    string    `json:"model"`
-	Messages []message `json:"messages"`
-	Effort   string    `json:"reasoning_effort,omitempty"`
-	Format   struct {
+	Model         string    `json:"model"`
+	Messages      []message `json:"messages"`
+	Effort        string    `json:"reasoning_effort,omitempty"`
+	Stream        bool      `json:"stream,omitempty"`
+	StreamOptions struct {
+		Usage bool `json:"include_usage"`
+	} `json:"stream_options,omitzero"`
+	Format struct {
 		Type   string      `json:"type"`
 		Schema namedSchema `json:"json_schema"`
 	} `json:"response_format,omitzero"`
@@ -43,6 +49,7 @@ type namedSchema struct {
 
 func chatBody(r engine.Request, o options) ([]byte, error) {
 	body := chatRequest{Model: r.Model, Effort: r.Effort, Messages: []message{{"system", r.SchemaInWords()}, {"user", r.Prompt}}}
+	body.Stream, body.StreamOptions.Usage = o.stream, o.stream
 	if o.strict {
 		body.Format.Type, body.Format.Schema = "json_schema", namedSchema{"answer", true, r.Schema}
 	}

@@ -26,6 +26,7 @@ import (
 var (
 	namesEffort = regexp.MustCompile(`(?i)effort|thinking`)
 	namesFormat = regexp.MustCompile(`(?i)response_format|json_schema|output_config\.format|structured output`)
+	namesStream = regexp.MustCompile(`(?i)\bstream`)
 	namesBound  = regexp.MustCompile(`max_tokens: \d+ > (\d+)`)
 )
 
@@ -46,11 +47,11 @@ func Anthropic(_ context.Context, c engine.Config) (engine.Engine, error) {
 	return &Engine{c, proxy.Messages, messagesBody}, nil
 }
 
-// Ask makes the call. If the server turns down the effort, the schema or the
+// Ask makes the call. If the server turns down the effort, the schema, streaming or the
 // answer's length as an option, it asks again without; the schema is in the
 // instructions either way.
 func (e *Engine) Ask(ctx context.Context, r engine.Request) (engine.Answer, error) {
-	for o := (options{strict: len(r.Schema) > 0, maxTokens: maxAnswerTokens}); ; {
+	for o := (options{strict: len(r.Schema) > 0, stream: e.wire == proxy.Chat, maxTokens: maxAnswerTokens}); ; {
 		body, err := e.body(r, o)
 		if err != nil {
 			return engine.Answer{}, fmt.Errorf("the schema is not JSON: %w", err)
@@ -63,6 +64,9 @@ func (e *Engine) Ask(ctx context.Context, r engine.Request) (engine.Answer, erro
 		case r.Effort != "" && turnedDown(err, namesEffort):
 			r.Step("the model does not take effort " + r.Effort + "; asking without it")
 			r.Effort = ""
+		case o.stream && turnedDown(err, namesStream):
+			r.Step("the server does not stream this call; asking for the answer whole")
+			o.stream = false
 		case o.strict && turnedDown(err, namesFormat):
 			r.Step("the model cannot be held to a schema; asking for it in words")
 			o.strict = false

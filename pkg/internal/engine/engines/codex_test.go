@@ -114,7 +114,7 @@ func TestCodexLoginFailures(t *testing.T) {
 		"expired":            {modeltest.Status(401, ""), "", []string{`runner "build-7"`, `c'\''s $d/login' `, "codex login --device-auth"}},
 		"quota":              {modeltest.Quota(), fault.Quota, []string{"quota"}},
 		"over the allowance": {modeltest.Reply{}.ThenFail("rate_limit_exceeded", "Request too large for m. Please try again in 1ms."), "", []string{"waiting cannot help"}},
-		"flagged":            {modeltest.Reply{}.ThenFail("cyber_policy", "This request has been flagged for possible cybersecurity risk."), "", []string{"refused to answer"}},
+		"flagged":            {modeltest.Reply{}.ThenFail("cyber_policy", "This request has been flagged for possible cybersecurity risk."), "", []string{"refused to answer", "defects in your own code"}},
 		"broken stream":      {modeltest.Blind(modeltest.Approval()).ThenBreak(), "", []string{"broke off"}},
 	} {
 		t.Run(name, func(t *testing.T) {

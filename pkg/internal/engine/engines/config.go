@@ -11,6 +11,7 @@ import (
 	"github.com/org/review/pkg/internal/base/fault"
 	"github.com/org/review/pkg/internal/base/workspace"
 	"github.com/org/review/pkg/internal/engine"
+	"github.com/org/review/pkg/internal/github/actions"
 )
 
 // complete checks a configuration, fills in its defaults, and gives it a scratch directory of its own.
@@ -26,6 +27,9 @@ func complete(c engine.Config, facts Facts) (_ engine.Config, err error) {
 	c.BaseURL = strings.TrimRight(strings.TrimSpace(c.BaseURL), "/")
 	if err := check(c, facts); err != nil {
 		return c, err
+	}
+	if c.Workload != nil {
+		c.Workload.Mint = (&actions.Runner{Env: c.Env}).IDToken
 	}
 	if c.Scratch != "" {
 		if err := os.MkdirAll(c.Scratch, 0o700); err != nil {
@@ -56,7 +60,10 @@ func check(c engine.Config, facts Facts) error {
 	case c.Writable && !facts.Builds:
 		return fault.Usagef("engine %s cannot build and run a change in a sandbox", facts.Name).
 			Hintf("use engine codex, or sandbox: read-only")
-	case c.APIKey == "" && c.BaseURL == "" && !facts.Login:
+	case c.Workload != nil:
+		return (&actions.Runner{Env: c.Env}).NeedIDToken()
+	// Headers need the proxy, which a login does not pass.
+	case c.APIKey == "" && c.BaseURL == "" && (!facts.Login || len(c.Headers) > 0):
 		hint := "set " + c.KeyInput + "; " + engine.ForkHint
 		return fault.New("engine %s has no API key", facts.Name).Hintf("%s", cmp.Or(c.KeyHint, hint))
 	}

@@ -146,7 +146,7 @@ func TestFailuresReadTheSame(t *testing.T) {
 		"429":           {modeltest.Status(429, ""), "", "HTTP 429"},
 		"broken stream": {approval.ThenBreak(), "", "broke off"},
 		"cut off":       {approval.CutOff(), "", "cut off"},
-		"flagged":       {modeltest.Reply{}.ThenFail("cyber_policy", "It was flagged."), "", "refused to answer"},
+		"flagged":       {modeltest.Reply{}.ThenFail("cyber_policy", "It was flagged."), "", "defects in your own code"},
 		"refusal":       {modeltest.Refuse("I will not."), "", "refused to answer"},
 	} {
 		t.Run(name, func(t *testing.T) {

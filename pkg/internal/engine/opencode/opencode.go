@@ -50,13 +50,19 @@ type Engine struct {
 	config  engine.Config
 	program string
 	ripgrep string
+	// start is the empty directory. All conversations have the same, since opencode
+	// names it before the prompt, where a difference would keep them from sharing a cache.
+	start string
 }
 
 // Open finds or installs opencode, and the rg that it would otherwise download
 // unchecked. The configuration is one that package engines has completed.
 func Open(ctx context.Context, c engine.Config) (engine.Engine, error) {
-	e := &Engine{config: c}
-	var err error
+	e := &Engine{config: c, start: filepath.Join(c.Scratch, "start")}
+	err := os.MkdirAll(filepath.Join(e.start, ".git"), 0o700)
+	if err != nil {
+		return nil, err
+	}
 	if e.program, err = program.Find(ctx, c); err != nil {
 		return nil, err
 	}
@@ -92,7 +98,7 @@ func (e *Engine) Ask(ctx context.Context, r engine.Request) (engine.Answer, erro
 	err = process.Run(ctx, process.Command{
 		// A title of ours saves the model call that would make one up.
 		Path: e.program, Args: []string{"run", "--format", "json", "--pure", "--agent", ours, "--title", ours},
-		Dir: home.Path("start"), Env: env, Stdin: r.Prompt,
+		Dir: e.start, Env: env, Stdin: r.Prompt,
 		Line: t.event, MaxLine: r.MaxEventBytes(), Stdout: r.Events, Stderr: r.Stderr,
 	})
 	// The answer is the last response's text, which the proxy has whole.
@@ -100,12 +106,11 @@ func (e *Engine) Ask(ctx context.Context, r engine.Request) (engine.Answer, erro
 	return engine.Answer{Text: last.Text, Model: last.Model}, err
 }
 
-// furnish makes the empty start directory, and a home in which opencode finds nothing to download.
+// furnish makes a home in which opencode finds nothing to download.
 func (e *Engine) furnish(home process.Home) error {
 	const installed = `{"packages":{"":{"dependencies":{"@opencode-ai/plugin":"*"}}}}`
 	settings := home.Path("home/.config/opencode")
 	return errors.Join(
-		os.MkdirAll(home.Path("start/.git"), 0o700),
 		os.MkdirAll(filepath.Join(settings, "node_modules"), 0o700),
 		os.WriteFile(filepath.Join(settings, "package-lock.json"), []byte(installed), 0o600),
 		os.Mkdir(home.Path("bin"), 0o700),

@@ -5,26 +5,16 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
-	"math/rand/v2"
 	"net/http"
 	"net/url"
-	"strconv"
 	"strings"
-	"time"
+	"sync/atomic"
 
 	"github.com/org/review/pkg/internal/base/fault"
 )
 
-const (
-	// A rate limit is by the minute, so these tries span one. An address that has
-	// never answered gets a few seconds, and one that has gets a minute too.
-	busyTries, busyWait                          = 7, time.Second
-	unreachableTries, lostTries, unreachableWait = 5, 9, 200 * time.Millisecond
-	longestWait                                  = 2 * time.Minute
-	maxErrorBytes                                = 64 << 10
-)
+const maxErrorBytes = 64 << 10
 
 // client hands a redirect back: following it would carry the key elsewhere.
 var client = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
@@ -36,27 +26,41 @@ var ownHeaders = []string{
 	"Accept-Encoding", "Content-Encoding", "Content-Length", "Location",
 }
 
+// conversation is what the calls of one conversation share.
+type conversation struct {
+	Config
+	// reached is set once the provider has answered, and unmarked once it has turned down our marks for its cache.
+	reached, unmarked atomic.Bool
+}
+
+func (c *conversation) tell(what string) {
+	if c.Progress != nil {
+		c.Progress(what)
+	}
+}
+
 // Call makes one model call and returns the whole reply. It asks again when a response breaks off.
 func Call(ctx context.Context, config Config, body []byte) (reply Reply, err error) {
-	for range maxBroken {
-		c := call{Config: config, header: http.Header{}, body: body}
+	talk := &conversation{Config: config}
+	err = talk.persist(ctx, func(e *providerError) bool { return e.passing && e.body == nil }, func() (err error) {
+		c := call{conversation: talk, header: http.Header{}, body: body}
 		c.settled = func(r Reply, e error) { reply, err = r, e }
 		c.make(ctx)
-		if failure, ok := errors.AsType[*providerError](err); !ok || !failure.passing || failure.status != 0 {
-			break
-		}
-	}
+		return err
+	})
 	return reply, err
 }
 
 // call is one request on its way to the provider and back.
 type call struct {
-	Config
+	*conversation
 	header http.Header
 	body   []byte
 	beta   bool
-	// reached says that the provider has answered in this conversation.
-	reached bool
+	// counted says that the meter has admitted the next try.
+	counted bool
+	// token is the one that the workload's identity was exchanged for, if any.
+	token string
 	// relay, if set, gets the response as it arrives.
 	relay   http.ResponseWriter
 	relayed bool
@@ -65,21 +69,22 @@ type call struct {
 }
 
 func (c *call) make(ctx context.Context) {
-	if err := c.admit(); err != nil {
-		c.settled(Reply{}, err)
+	err := c.screen()
+	if err == nil {
+		err = c.sendMarked(ctx)
+	}
+	if err == nil {
 		return
 	}
-	if err := c.sendPatiently(ctx); err != nil {
-		c.settled(Reply{}, err)
-		// An engine can mend some bad requests, by dropping an option that the server lacks.
-		if failure, ok := errors.AsType[*providerError](err); ok && failure.passing && !c.relayed {
-			c.begin(failure.status, http.Header{"Content-Type": {"application/json"}})
-			c.write(failure.body)
-		}
+	c.settled(Reply{}, err)
+	// An engine can mend some bad requests, by dropping an option that the server lacks.
+	if failure, ok := errors.AsType[*providerError](err); ok && failure.passing && !c.relayed {
+		c.begin(failure.status, http.Header{"Content-Type": {"application/json"}})
+		c.write(failure.body)
 	}
 }
 
-func (c *call) admit() error {
+func (c *call) screen() error {
 	if c.Screen != nil {
 		if err := c.Screen(c.header); err != nil {
 			return err
@@ -89,44 +94,41 @@ func (c *call) admit() error {
 		return fault.New("the key proxy refused the engine's request: %w", err).
 			Hintf("a review may not have the provider search, fetch or run anything; use the pinned version of the engine")
 	}
-	return c.Meter.Admit()
+	return nil
+}
+
+// sendMarked sends the request with marks for the provider's cache. They only save money,
+// so a server that turns the request down, in whatever words, gets it again as the engine wrote it.
+func (c *call) sendMarked(ctx context.Context) error {
+	var marked []byte
+	if !c.unmarked.Load() {
+		marked = c.Cache.mark(c.Wire, c.body)
+	}
+	if marked == nil {
+		return c.sendPatiently(ctx, c.body)
+	}
+	if err := c.sendPatiently(ctx, marked); !errors.Is(err, ErrBadRequest) {
+		return err
+	}
+	// This is set first, since the engine can make its next call as soon as this one is answered.
+	c.unmarked.Store(true)
+	c.tell("the provider turned the request down; sending it without the marks for its cache")
+	return c.sendPatiently(ctx, c.body)
 }
 
 // sendPatiently waits out a provider that is busy or unreachable. Unless it fails, the call is settled.
-func (c *call) sendPatiently(ctx context.Context) error {
-	for try := 1; ; try++ {
-		err := c.send(ctx)
-		if ctx.Err() != nil && err != nil {
-			return context.Cause(ctx)
-		}
-		failure, ok := errors.AsType[*providerError](err)
-		if !ok || !failure.busy {
-			return err
-		}
-		tries, wait := busyTries, busyWait
-		if failure.status == 0 && c.reached {
-			tries, wait = lostTries, unreachableWait
-		} else if failure.status == 0 {
-			tries, wait = unreachableTries, unreachableWait
-		}
-		wait <<= try - 1
-		wait = cmp.Or(failure.retryAfter, wait+rand.N(wait/4))
-		if try >= tries || wait > longestWait {
-			return err
-		}
-		if c.Progress != nil {
-			c.Progress(fmt.Sprintf("%v; trying again in %v", err, wait.Round(time.Millisecond)))
-		}
-		select {
-		case <-time.After(wait):
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		}
-	}
+func (c *call) sendPatiently(ctx context.Context, body []byte) error {
+	return c.persist(ctx, func(e *providerError) bool { return e.busy }, func() error { return c.send(ctx, body) })
 }
 
-func (c *call) send(ctx context.Context) error {
-	req, err := c.request(ctx)
+func (c *call) send(ctx context.Context, body []byte) error {
+	if !c.counted {
+		if err := c.Meter.Admit(); err != nil {
+			return err
+		}
+		c.counted = true
+	}
+	req, err := c.request(ctx, body)
 	if err != nil {
 		return err
 	}
@@ -135,24 +137,45 @@ func (c *call) send(ctx context.Context) error {
 		return unreachable(req.URL.Host, err)
 	}
 	defer resp.Body.Close()
-	c.reached = true
+	c.reached.Store(true)
 	if resp.StatusCode == http.StatusOK {
 		return c.receive(ctx, resp)
 	}
-	body, _ := io.ReadAll(io.LimitReader(resp.Body, maxErrorBytes)) // the status says enough without it
-	return rejected(resp.StatusCode, retryAfter(resp.Header), c.scrub(body))
+	failure := c.rejected(resp)
+	if failure.timedOut() {
+		// The model may have done the work, and be paid for it, though a gateway stopped waiting.
+		c.counted = false
+		return cmp.Or[error](c.Meter.Estimate(len(body), 0, 1), failure)
+	}
+	return failure
 }
 
-func (c *call) request(ctx context.Context) (*http.Request, error) {
+// rejected explains a response with an error status.
+func (c *call) rejected(resp *http.Response) *providerError {
+	body, _ := io.ReadAll(io.LimitReader(resp.Body, maxErrorBytes)) // the status says enough without it
+	body = c.scrub(body)
+	e := parseProblem(body).explain(resp.StatusCode, resp.Header)
+	e.body = body
+	return e
+}
+
+func (c *call) endpoint(path string) (*url.URL, error) {
 	base, err := url.Parse(cmp.Or(c.BaseURL, c.Wire.vendorURL()))
 	if err != nil {
 		return nil, fault.Usagef("base-url is not a URL")
 	}
-	target := base.JoinPath(string(c.Wire))
+	return base.JoinPath(path), nil
+}
+
+func (c *call) request(ctx context.Context, body []byte) (*http.Request, error) {
+	target, err := c.endpoint(string(c.Wire))
+	if err != nil {
+		return nil, err
+	}
 	if c.beta {
 		target.RawQuery = strings.TrimPrefix(target.RawQuery+"&beta=true", "&")
 	}
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, target.String(), bytes.NewReader(c.body))
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, target.String(), bytes.NewReader(body))
 	if err != nil {
 		return nil, err
 	}
@@ -161,14 +184,7 @@ func (c *call) request(ctx context.Context) (*http.Request, error) {
 	if c.Wire == Messages && req.Header.Get("Anthropic-Version") == "" {
 		req.Header.Set("Anthropic-Version", "2023-06-01")
 	}
-	switch {
-	case c.Key == "": // a server of the operator's own may need none
-	case c.Wire == Messages:
-		req.Header.Set("X-Api-Key", c.Key)
-	default:
-		req.Header.Set("Authorization", "Bearer "+c.Key)
-	}
-	return req, nil
+	return req, c.authorize(ctx, req.Header)
 }
 
 func foreign(h http.Header) http.Header {
@@ -179,23 +195,14 @@ func foreign(h http.Header) http.Header {
 	return h
 }
 
-// scrub takes the key out of a provider's complaint, which may quote it.
-func (c *call) scrub(data []byte) []byte {
-	const shortest = 4 // a placeholder such as "x" is no secret, and is in every other word
-	if len(c.Key) < shortest {
-		return data
-	}
-	for _, form := range []string{c.Key, url.QueryEscape(c.Key), strings.ReplaceAll(c.Key, "/", `\/`)} {
-		data = bytes.ReplaceAll(data, []byte(form), []byte("***"))
-	}
-	return data
-}
-
 func (c *call) begin(status int, header http.Header) {
 	if c.relay == nil || c.relayed {
 		return
 	}
 	for name, values := range foreign(header) {
+		if c.Headers[name] != nil { // a gateway may echo them
+			continue
+		}
 		for _, value := range values {
 			c.relay.Header().Add(name, string(c.scrub([]byte(value))))
 		}
@@ -210,19 +217,4 @@ func (c *call) write(data []byte) {
 		_, _ = c.relay.Write(data)
 		_ = http.NewResponseController(c.relay).Flush()
 	}
-}
-
-// retryAfter is the wait that a response asks for, or zero.
-func retryAfter(h http.Header) time.Duration {
-	const day = 24 * 60 * 60
-	seconds, err := strconv.ParseFloat(h.Get("Retry-After"), 64)
-	if ms, msErr := strconv.ParseFloat(h.Get("Retry-After-Ms"), 64); msErr == nil {
-		seconds, err = ms/1000, nil
-	} else if at, dateErr := http.ParseTime(h.Get("Retry-After")); dateErr == nil {
-		seconds, err = time.Until(at).Seconds(), nil
-	}
-	if err != nil {
-		return 0
-	}
-	return max(time.Duration(min(seconds, 365*day)*float64(time.Second)), time.Millisecond)
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -23,14 +24,38 @@ const (
 // ErrBadRequest is a request that the provider turned down for what it holds. The fault's detail has the provider's words.
 var ErrBadRequest = errors.New("the provider rejected the request")
 
+// outage is the cause of a failure that says nothing about the request.
+type outage string
+
+func (o outage) Error() string { return string(o) }
+
+func outagef(format string, args ...any) *fault.Error {
+	return fault.New("%w", outage(fmt.Sprintf(format, args...)))
+}
+
+// Unavailable reports whether a failure is a provider that is down or out of quota, so
+// that another could serve the same request. No refusal is, and no budget of ours.
+func Unavailable(err error) bool {
+	_, down := errors.AsType[outage](err)
+	return down || fault.Is(err, fault.Quota)
+}
+
 // providerError is a call that failed on the provider's side.
 type providerError struct {
 	fault  *fault.Error
-	status int // zero without an error status
-	body   []byte
-	// busy is a failure that we wait out; passing is one that the engine may try again.
+	status int    // zero without an error status
+	body   []byte // of a response with an error status
+	// busy is a failure to wait out; passing is one that the engine may try again.
 	busy, passing bool
-	retryAfter    time.Duration
+	// wait is the pause that the provider asked for, if it named one.
+	wait  time.Duration
+	named bool
+}
+
+// timedOut reports whether a gateway gave up on a call that it had passed on.
+func (e *providerError) timedOut() bool {
+	const cloudflareTimeout = 524
+	return slices.Contains([]int{http.StatusRequestTimeout, http.StatusGatewayTimeout, cloudflareTimeout}, e.status)
 }
 
 func (e *providerError) Error() string { return e.fault.Error() }
@@ -87,8 +112,12 @@ func (p problem) final() *fault.Error {
 		return OutOfRoom()
 	case p.mentions("request too large for"):
 		return OverAllowance()
-	case p.mentions("cyber_policy", "bio_policy", "invalid_prompt", "content_filter", "content_policy_violation"):
+	case p.mentions("cyber_policy"):
+		return Flagged()
+	case p.mentions("bio_policy", "invalid_prompt", "content_filter", "policy_violation"):
 		return Refused()
+	case p.mentions("model_not_found", "deploymentnotfound", "not_found_error  model:"):
+		return UnknownModel()
 	}
 	return nil
 }
@@ -98,43 +127,24 @@ func (p problem) limitsRate() bool {
 }
 
 // busy explains a problem that came with status 200, if it is one to wait out.
-func (p problem) busy() error {
+func (p problem) busy() *providerError {
 	switch {
+	case p.final() != nil:
 	case p.limitsRate():
-		return p.explain(http.StatusTooManyRequests, 0)
+		return p.explain(http.StatusTooManyRequests, nil)
 	case serverStatus.MatchString(string(p.Code)) || p.mentions("overloaded", "slow_down", "server_error", "api_error"):
-		e := p.explain(http.StatusServiceUnavailable, 0)
-		e.fault.Cause = "the provider is overloaded, or failing"
+		e := p.explain(http.StatusServiceUnavailable, nil)
+		e.fault = Overloaded().Quoting(p.detail())
 		return e
 	}
 	return nil
 }
 
-var (
-	serverStatus = regexp.MustCompile(`^5\d\d$`)
-	namesWait    = regexp.MustCompile(`(?i)try again in ((?:[\d.]+(?:ms|[hms]))+\b|\d+ s)`)
-)
+var serverStatus = regexp.MustCompile(`^5\d\d$`)
 
-// wait is the pause that a message asks for, as in "try again in 7m12s" or "in 17 seconds", or zero.
-func (p problem) wait() time.Duration {
-	m := namesWait.FindStringSubmatch(p.Message)
-	if m == nil {
-		return 0
-	}
-	wait, _ := time.ParseDuration(strings.ReplaceAll(m[1], " ", "")) // zero if it is none
-	return wait
-}
-
-// rejected explains a response with an error status.
-func rejected(status int, wait time.Duration, body []byte) error {
-	e := parseProblem(body).explain(status, wait)
-	e.body = body
-	return e
-}
-
-func (p problem) explain(status int, wait time.Duration) *providerError {
-	wait = cmp.Or(wait, p.wait())
-	e := &providerError{fault: p.final(), status: status, retryAfter: wait}
+func (p problem) explain(status int, h http.Header) *providerError {
+	e := &providerError{fault: p.final(), status: status}
+	e.wait, e.named = namedWait(h, p.Message)
 	switch {
 	case e.fault != nil:
 	case status == http.StatusPaymentRequired:
@@ -144,18 +154,22 @@ func (p problem) explain(status int, wait time.Duration) *providerError {
 			Hintf("raise the limit of the server or gateway at base-url, exclude generated files, or split the change")
 	case status == http.StatusUnauthorized || status == http.StatusForbidden:
 		e.fault = fault.New("the provider refused the API key (HTTP %d)", status).
-			Hintf("check the secret behind api-key, or behind that vendor's own key input, and that the key may use this model")
+			Hintf("check the secret behind api-key, or behind that vendor's own key input, and that the key or workload-identity may use this model; a gateway may need api-headers")
 	case status == http.StatusTooManyRequests:
 		e.fault, e.busy = RateLimited(), true
-		if wait > longestWait {
-			e.fault.Of(fault.Quota).Until = time.Now().Add(wait).UTC()
+		if e.wait > longestWait {
+			e.fault.Of(fault.Quota).Until = time.Now().Add(e.wait).UTC()
 		}
 	case status >= 500 || status == http.StatusRequestTimeout:
-		e.fault, e.busy = fault.New("the provider failed (HTTP %d)", status).Hintf(laterHint), true
+		e.fault, e.busy = outagef("the provider failed (HTTP %d)", status).Hintf(laterHint), true
+	case status == http.StatusNotFound && p.mentions("model"):
+		e.fault = UnknownModel()
+	case status == http.StatusNotFound || status == http.StatusMethodNotAllowed:
+		e.fault = wrongPath(fmt.Sprint("HTTP ", status))
 	case status >= 400:
 		e.passing = true
 		e.fault = fault.New("%w (HTTP %d)", ErrBadRequest, status).
-			Hintf("check model and effort, and that base-url ends in /v1")
+			Hintf("check model and base-url; for a model that takes no effort, set effort to unset")
 	default:
 		e.fault = fault.New("the provider answered with HTTP %d, and the key follows no redirect", status).
 			Hintf("set base-url to the endpoint's final address")
@@ -168,7 +182,7 @@ func unreachable(host string, err error) error {
 	if failed, ok := errors.AsType[*url.Error](err); ok {
 		err = failed.Err // the URL can hold a credential
 	}
-	return &providerError{busy: true, fault: fault.New("cannot reach the provider at %s: %v", host, err).
+	return &providerError{busy: true, fault: outagef("cannot reach the provider at %s: %v", host, err).
 		Hintf("check base-url, and that the runner can connect to it")}
 }
 
@@ -177,11 +191,17 @@ func interrupted(p problem) error {
 	if final := p.final(); final != nil {
 		return &providerError{fault: final.Quoting(p.detail())}
 	}
-	cause := BrokeOff()
-	if p.limitsRate() {
-		cause = RateLimited()
+	if e := p.busy(); e != nil {
+		e.passing = true
+		return e
 	}
-	return &providerError{passing: true, fault: cause.Quoting(p.detail())}
+	// This is no outage: an error that we do not know may be a refusal.
+	return &providerError{passing: true, fault: fault.New("the provider broke off its answer with an error").Hintf(laterHint).Quoting(p.detail())}
+}
+
+func wrongPath(answer string) *fault.Error {
+	return fault.New("the provider has no model API at that address (%s)", answer).
+		Hintf("check the path of base-url, which for most providers ends in /v1, and that the server speaks this engine's API")
 }
 
 func cutOff() error {
@@ -211,7 +231,7 @@ func UsageLimit(until time.Time) *fault.Error {
 
 // RateLimited is a 429 that did not clear.
 func RateLimited() *fault.Error {
-	return fault.New("the provider is limiting the rate of requests (HTTP 429)").
+	return outagef("the provider is limiting the rate of requests (HTTP 429)").
 		Hintf("run the check again later, turn parallel-passes off, lower max-concurrency, or raise the account's rate limit")
 }
 
@@ -226,9 +246,27 @@ func Refused() *fault.Error {
 	return fault.New("the model refused to answer").Hintf("run the check again, or choose another model")
 }
 
+// Flagged is a provider's filter that took the review for an attack.
+func Flagged() *fault.Error {
+	return fault.New("the model refused to answer: the provider's filter took the review for a security risk").
+		Hintf("it can mistake a search for defects in your own code for an attack; ask the provider to clear your account for security work, " +
+			"or choose another model for this pass. A maintainer can `/override` this review")
+}
+
+// UnknownModel is a model that the provider does not have, or not for this account.
+func UnknownModel() *fault.Error {
+	return fault.New("the provider has no model of that name, or none for this account").
+		Hintf("set model to one that the provider lists for your key; at Azure, to the name of the deployment")
+}
+
+// Overloaded is a provider without room for the call.
+func Overloaded() *fault.Error {
+	return outagef("the provider is overloaded, or failing").Hintf(laterHint)
+}
+
 // BrokeOff is a response that stopped before its end.
 func BrokeOff() *fault.Error {
-	return fault.New("the provider's stream broke off before the answer was complete").Hintf(laterHint)
+	return outagef("the provider's stream broke off before the answer was complete").Hintf(laterHint)
 }
 
 // OutOfRoom is a conversation that no longer fits the model.

@@ -7,9 +7,10 @@
 // anything, follows no redirect, and takes the key out of error messages.
 // [Call] makes a single call by the same rules, for engines that need no server.
 //
-// Since every call passes here, this is also where calls are metered, where a
-// busy provider is waited for, and where a provider's refusals get their
-// wording, the same for every engine. A failure that asking again cannot mend
+// Since every call passes here, this is also where calls are metered and marked
+// for the provider's [Cache], where a [Workload] gets its token, where a busy
+// provider is waited for, and where a provider's refusals get their wording, the
+// same for every engine. A failure that asking again cannot mend
 // ends the session's context, and with it the engine.
 package proxy
 
@@ -25,26 +26,27 @@ import (
 	"net/http"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
+
+	"github.com/cenkalti/backoff/v5"
 
 	"github.com/org/review/pkg/internal/base/fault"
 	"github.com/org/review/pkg/internal/engine/meter"
 )
 
-const (
-	maxRequestBytes = 64 << 20
-	// maxBroken is how many responses in a row may break off before we give up.
-	maxBroken = 3
-)
+const maxRequestBytes = 64 << 20
 
 // Config says where calls go, and on whose account.
 type Config struct {
 	Wire Wire
-	// BaseURL ends in /v1. It is the vendor's own when empty.
+	// BaseURL is the vendor's own when empty.
 	BaseURL string
-	Key     string
-	Meter   *meter.Unit
+	// Key or Workload lets the calls in. Headers are added to them, over any of the same name.
+	Key      string
+	Workload *Workload
+	Headers  http.Header
+	Cache    Cache
+	Meter    *meter.Unit
 	// Progress, if set, hears of waits for a busy provider.
 	Progress func(string)
 	// Screen, if set, can refuse a call by its header, which ends the session.
@@ -56,7 +58,7 @@ type Session struct {
 	// URL ends in /v1. Token is what the engine presents in place of the key.
 	URL, Token string
 
-	config Config
+	talk   *conversation
 	server *http.Server
 	ctx    context.Context
 	stop   context.CancelCauseFunc
@@ -66,9 +68,9 @@ type Session struct {
 	mu     sync.Mutex
 	last   Reply
 	failed error // of the latest call
-	broken int
-	// reached is set once the provider has answered.
-	reached atomic.Bool
+	// patience counts the calls in a row that failed in a way that the engine tries again. The next one waits until resumeAt.
+	patience patience
+	resumeAt time.Time
 }
 
 // Start listens on loopback. Run the engine under the returned context, which
@@ -79,7 +81,7 @@ func Start(ctx context.Context, c Config) (context.Context, *Session, error) {
 		return nil, nil, fault.New("cannot start the key proxy: %w", err).Hintf("let the job listen on 127.0.0.1")
 	}
 	s := &Session{
-		URL: "http://" + listener.Addr().String() + "/v1", Token: rand.Text(), config: c,
+		URL: "http://" + listener.Addr().String() + "/v1", Token: rand.Text(), talk: &conversation{Config: c},
 		failed: fault.New("the engine ended without calling the model"),
 	}
 	s.ctx, s.stop = context.WithCancelCause(ctx)
@@ -123,7 +125,7 @@ func (s *Session) serve(w http.ResponseWriter, r *http.Request) {
 	switch {
 	case s.ctx.Err() != nil || !s.authorized(r):
 		refuse(w, http.StatusUnauthorized, "the token is not this session's")
-	case r.Method != http.MethodPost || r.URL.Path != "/v1/"+string(s.config.Wire):
+	case r.Method != http.MethodPost || r.URL.Path != "/v1/"+string(s.talk.Wire):
 		refuse(w, http.StatusNotFound, "only the model call is forwarded")
 	default:
 		s.forward(w, r)
@@ -144,8 +146,16 @@ func (s *Session) forward(w http.ResponseWriter, r *http.Request) {
 		refuse(w, http.StatusRequestEntityTooLarge, "the request is too large, or broke off")
 		return
 	}
-	c := call{Config: s.config, header: r.Header, body: body, beta: r.URL.Query().Get("beta") == "true"}
-	c.relay, c.settled, c.reached = w, s.settle, s.reached.Load()
+	c := call{conversation: s.talk, header: r.Header, body: body, beta: r.URL.Query().Get("beta") == "true"}
+	c.relay, c.settled = w, s.settle
+	s.mu.Lock()
+	pause := time.Until(s.resumeAt)
+	s.mu.Unlock()
+	select {
+	case <-time.After(pause):
+	case <-r.Context().Done():
+		return
+	}
 	c.make(r.Context())
 	if !c.relayed {
 		refuse(w, http.StatusBadRequest, "the call failed; the review's log says why")
@@ -160,13 +170,16 @@ func (s *Session) settle(reply Reply, err error) {
 	failure, fromProvider := errors.AsType[*providerError](err)
 	switch {
 	case err == nil:
-		s.broken = 0
-		s.reached.Store(true)
+		s.patience.Reset()
 	case errors.Is(err, context.Canceled): // the engine hung up, and may ask again
 		s.failed = fault.New("the engine ended before the model's answer did")
 	case fromProvider && failure.passing:
-		if s.broken++; s.broken >= maxBroken {
+		s.patience.failure = failure
+		if wait := s.patience.NextBackOff(); wait == backoff.Stop {
 			s.stop(err)
+		} else if failure.busy {
+			s.resumeAt = time.Now().Add(wait)
+			s.talk.tellWait(err, wait)
 		}
 	default:
 		s.stop(err)

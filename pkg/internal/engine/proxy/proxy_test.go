@@ -133,7 +133,7 @@ func TestARedirectIsNotFollowed(t *testing.T) {
 func TestTheKeyIsScrubbedFromComplaints(t *testing.T) {
 	for status, body := range map[int]string{
 		400: `{"error":{"message":"bad ` + strings.ReplaceAll(key, "/", `\/`) + `"}}`,
-		404: "<html>bad " + key,
+		422: "<html>bad " + key,
 		200: `data: {"type":"error","message":"bad ` + key + `"}` + "\n\n",
 	} {
 		r := newRig(t, func(w http.ResponseWriter, _ *http.Request) {
@@ -261,10 +261,16 @@ func TestAComplaintIsNamedByItsCause(t *testing.T) {
 		{200, failed(tooLarge), "waiting cannot help", 1},
 		{200, failed(`{"code":"rate_limit_exceeded","message":"Please try again in 7m12s."}`), "limiting the rate", 1},
 		{200, failed(`{"code":"rate_limit_exceeded","message":"Try again in 600 seconds."}`), "limiting the rate", 1},
-		{200, failed(`{"code":"server_error","message":"Try again in 1ms."}`), "overloaded, or failing", busyTries},
+		{200, failed(`{"code":"server_error","message":"Try again in 0ms."}`), "overloaded, or failing", busyTries},
 		{200, "data: {}\n\n" + failed(`{"code":"rate_limit_exceeded"}`), "limiting the rate", 1},
 		{400, `{"error":{"code":"invalid_prompt"}}`, "refused to answer", 1},
 		{400, `{"error":{"code":400,"type":"exceed_context_size_error"}}`, "context window", 1},
+		{403, `{"error":{"code":"misalignment_policy_violation"}}`, "refused to answer", 1},
+		{400, `{"error":{"code":"cyber_policy"}}`, "security risk", 1},
+		{400, `{"error":{"code":"model_not_found"}}`, "no model of that name", 1},
+		{404, `{"error":{"type":"not_found_error","message":"model: m"}}`, "no model of that name", 1},
+		{404, "404 page not found", "no model API", 1},
+		{200, "<!doctype html>", "no model API", 1},
 		{413, "<html>", "larger than the provider takes", 1},
 	} {
 		r := newRig(t, func(w http.ResponseWriter, _ *http.Request) {

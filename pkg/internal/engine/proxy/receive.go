@@ -7,6 +7,7 @@ import (
 	"context"
 	"io"
 	"net/http"
+	"regexp"
 	"strings"
 )
 
@@ -17,7 +18,9 @@ const maxResponseBytes = 128 << 20
 //
 // A busy provider often says so only inside such a response. If that comes before
 // any word of the model's, it is returned, and the call can be made again: the
-// events that open a stream are held back, so that the engine sees just one.
+// events that open a stream are held back, so that the engine sees just one. If it
+// comes later, the relayed stream ends without it: an engine gives up on the error,
+// but asks again after a stream that broke.
 func (c *call) receive(ctx context.Context, resp *http.Response) error {
 	body := bufio.NewReader(io.LimitReader(resp.Body, maxResponseBytes))
 	r := &reading{wire: c.Wire}
@@ -35,6 +38,9 @@ func (c *call) receive(ctx context.Context, resp *http.Response) error {
 		c.write(whole)
 		return nil
 	}
+	if first, _ := body.Peek(1); bytes.Equal(first, []byte("<")) {
+		return wrongPath("a web page")
+	}
 	c.begin(resp.StatusCode, resp.Header)
 	c.write(nil)
 	var held []byte
@@ -48,13 +54,16 @@ func (c *call) receive(ctx context.Context, resp *http.Response) error {
 			return err
 		}
 		switch {
+		case r.problem != nil && r.problem.busy() != nil:
+			c.finish(ctx, r)
+			return nil
 		case r.over || err != nil:
 			c.finish(ctx, r)
 			c.write(append(append(held, line...), '\n'))
 			return nil
 		case line[0] == ':': // a comment, which keeps the connection alive
 			c.write(line)
-		case r.begun:
+		case r.begun && !bytes.HasPrefix(line, []byte("event:")): // an event's name waits for its data
 			c.write(append(held, line...))
 			held = nil
 		default:
@@ -70,9 +79,12 @@ func isEvent(body *bufio.Reader) bool {
 	return string(start) == "data:" || string(start) == "event" || bytes.HasPrefix(start, []byte(":"))
 }
 
+// complains finds an error, but for the null one that a good response has.
+var complains = regexp.MustCompile(`"error"\s*(?:[,}]|:\s*[^n\s])`)
+
 // scrubComplaint leaves the model's own words alone: a placeholder key can be an ordinary word.
 func (c *call) scrubComplaint(data []byte) []byte {
-	if bytes.Contains(data, []byte(`"error"`)) {
+	if complains.Match(data) {
 		return c.scrub(data)
 	}
 	return data

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/org/review/pkg/internal/base/fault"
 	"github.com/org/review/pkg/internal/base/text"
 	"github.com/org/review/pkg/internal/review"
 )
@@ -43,6 +44,7 @@ type reading struct {
 	usage   review.Usage
 	stop    string // why the model stopped, in the provider's word
 	refusal string
+	topic   string // of a refusal
 	problem *problem
 	begun   bool // an event has come that does more than open the response
 	over    bool // the response's last event has come
@@ -67,10 +69,15 @@ type cache struct {
 
 // part is a piece of content, or a change to one.
 type part struct {
-	Type       string `json:"type"`
-	Text       string `json:"text"`
-	Refusal    string `json:"refusal"`
-	StopReason string `json:"stop_reason"`
+	Type        string      `json:"type"`
+	Text        string      `json:"text"`
+	Refusal     string      `json:"refusal"`
+	StopReason  string      `json:"stop_reason"`
+	StopDetails stopDetails `json:"stop_details"`
+}
+
+type stopDetails struct {
+	Category string `json:"category"`
 }
 
 // item is an output of the Responses format.
@@ -79,8 +86,21 @@ type item struct {
 }
 
 type chatMessage struct {
-	Content string `json:"content"`
-	Refusal string `json:"refusal"`
+	Content chatContent `json:"content"`
+	Refusal string      `json:"refusal"`
+}
+
+// chatContent is a text, or at some servers a list of parts, with the model's thinking among them.
+type chatContent []part
+
+func (c *chatContent) UnmarshalJSON(data []byte) error {
+	var whole string
+	if json.Unmarshal(data, &whole) == nil {
+		*c = chatContent{{Type: "text", Text: whole}}
+		return nil
+	}
+	_ = json.Unmarshal(data, (*[]part)(c)) // an error here would stop the reading of the whole frame
+	return nil
 }
 
 // frame is a whole response or one event. The formats' field names do not clash, so one type reads all.
@@ -105,12 +125,16 @@ type frame struct {
 		Delta   chatMessage `json:"delta"`
 		Finish  string      `json:"finish_reason"`
 	} `json:"choices"`
+	Groq struct {
+		Usage usage `json:"usage"`
+	} `json:"x_groq"`
 
 	// Messages
-	Message    *frame `json:"message"`
-	Content    []part `json:"content"`
-	Delta      part   `json:"delta"`
-	StopReason string `json:"stop_reason"`
+	Message     *frame      `json:"message"`
+	Content     []part      `json:"content"`
+	Delta       part        `json:"delta"`
+	StopReason  string      `json:"stop_reason"`
+	StopDetails stopDetails `json:"stop_details"`
 }
 
 // parse reads what it can. A field of another type than ours is one that we do
@@ -128,11 +152,19 @@ func (r *reading) document(data []byte) {
 		r.say(output.Content...)
 	}
 	r.stop = cmp.Or(f.Incomplete.Reason, r.stop, f.Status)
+	// Some compatible servers give no reason. A document that parses has come whole.
+	if r.stop == "" && len(f.Choices) > 0 {
+		r.stop = "stop"
+	}
 	r.begun, r.over = r.text.Len() > 0 || r.usage.Output > 0, r.stop != "" || r.problem != nil
 }
 
 func (r *reading) event(data []byte) {
 	if string(data) == "[DONE]" {
+		// Some compatible servers give no reason. A gateway can end a broken stream so too, but has no count then.
+		if r.stop == "" && r.wire == Chat && r.usage.Output > 0 {
+			r.stop = "stop"
+		}
 		r.over = true
 		return
 	}
@@ -161,30 +193,33 @@ func (r *reading) event(data []byte) {
 }
 
 // openers are the events that can come before a provider has found room for a call.
-var openers = []string{"response.created", "response.queued", "response.in_progress", "message_start"}
+var openers = []string{"response.created", "response.queued", "response.in_progress", "message_start", "keepalive", "ping"}
 
 // turnedAway is the error of a response that holds nothing but a failure that we wait out.
 func (r *reading) turnedAway() error {
-	if r.begun || r.problem == nil || r.problem.final() != nil {
-		return nil
+	if !r.begun && r.problem != nil {
+		if e := r.problem.busy(); e != nil {
+			return e
+		}
 	}
-	return r.problem.busy()
+	return nil
 }
 
 func (r *reading) take(f *frame) {
 	r.model = cmp.Or(f.Model, r.model)
 	r.problem = cmp.Or(f.Error, r.problem)
 	r.stop = cmp.Or(f.StopReason, f.Delta.StopReason, r.stop)
+	r.topic = cmp.Or(f.StopDetails.Category, f.Delta.StopDetails.Category, r.topic)
 	r.say(f.Content...)
 	r.say(f.Delta)
 	if len(f.Choices) > 0 {
 		choice := f.Choices[0]
-		r.text.WriteString(choice.Message.Content + choice.Delta.Content)
+		r.say(slices.Concat(choice.Message.Content, choice.Delta.Content)...)
 		r.refusal += choice.Message.Refusal + choice.Delta.Refusal
 		r.stop = cmp.Or(choice.Finish, r.stop)
 	}
 	// Counts are running totals. Anthropic alone leaves cached tokens out of the input.
-	u := f.Usage
+	u := cmp.Or(f.Usage, f.Groq.Usage)
 	r.usage.Input = max(r.usage.Input, u.Prompt)
 	r.usage.Input = max(r.usage.Input, u.Input+u.CacheRead+u.CacheWrite)
 	r.usage.Cached = max(r.usage.Cached, u.CacheRead, u.InputDetails.Cached, u.PromptDetails.Cached)
@@ -203,14 +238,20 @@ func (r *reading) say(parts ...part) {
 	}
 }
 
-// unfinished are the states of a response that the model did not end.
-var unfinished = []string{"", "failed", "error", "abort", "cancelled", "queued", "in_progress"}
+var (
+	// finished are the only reasons to stop that leave a whole answer, or a whole call of a tool.
+	finished = []string{"completed", "complete", "stop", "end_turn", "stop_sequence", "eos", "eos_token", "tool_calls", "tool_use", "function_call"}
+	// unfinished are the states of a response that the model did not end, and that may go better next time.
+	unfinished = []string{"", "failed", "error", "abort", "cancelled", "queued", "in_progress"}
+)
 
 // err says why the response is not a whole answer, if it is not.
 func (r *reading) err() error {
 	switch {
 	case r.problem != nil:
 		return interrupted(*r.problem)
+	case r.topic == "cyber":
+		return Flagged()
 	case r.refusal != "" || r.stop == "refusal" || r.stop == "content_filter":
 		return Refused().Quoting(text.Clip(cmp.Or(r.refusal, r.text.String()), maxDetailBytes))
 	case r.stop == "model_context_window_exceeded":
@@ -219,7 +260,10 @@ func (r *reading) err() error {
 		return cutOff()
 	// Some compatible servers end a chat stream without [DONE].
 	case slices.Contains(unfinished, r.stop) || !r.over && r.wire != Chat:
-		return interrupted(problem{})
+		return &providerError{passing: true, fault: BrokeOff()}
+	case !slices.Contains(finished, strings.ToLower(r.stop)):
+		return fault.New("the model stopped for the reason %.80q, so its answer may not be whole", r.stop).
+			Hintf("run the check again; if it goes on, lower effort or choose another model")
 	}
 	return nil
 }

@@ -78,7 +78,9 @@ var responses = []struct {
 {"type":"message_delta","delta":{"stop_reason":"end_turn"},"usage":{"output_tokens":9}}
 {"type":"message_stop"}`},
 	{wire: Messages, failure: "broke off", frames: "\n" + `{"type":"message_delta","delta":{"stop_reason":"end_turn"}}`},
-	{wire: Messages, failure: "broke off", frames: "\n" + `{"type":"error","error":{"type":"overloaded_error"}}`},
+	{wire: Messages, failure: "security risk", frames: `{"stop_reason":"refusal","stop_details":{"category":"cyber"}}`},
+	{wire: Messages, failure: `"pause_turn"`, frames: `{"stop_reason":"pause_turn"}`},
+	{wire: Messages, failure: "overloaded", frames: "\n" + `{"type":"error","error":{"type":"overloaded_error"}}`},
 	{wire: Messages, text: "a", frames: `{"content":[{"type":"text","text":"a"}],"stop_reason":"end_turn"}`},
 	{wire: Responses, text: "a", frames: `{"status":"completed","error":null,"output":[{"content":[{"type":"output_text","text":"a"}]}]}`},
 	{wire: Responses, failure: "broke off", frames: `{"status":"in_progress"}`},
@@ -86,7 +88,13 @@ var responses = []struct {
 	{wire: Responses, failure: "refused", frames: "\n" + `{"type":"response.incomplete","response":{"incomplete_details":{"reason":"content_filter"}}}`},
 	{wire: Chat, text: "a", frames: "\n" + `{"choices":[{"delta":{"content":"a"},"finish_reason":"stop"}]}`},
 	{wire: Chat, text: "a", failure: "broke off", frames: "\n" + `{"choices":[{"delta":{"content":"a"}}]}` + "\n[DONE]"},
-	{wire: Chat, failure: "broke off", frames: `{"error":{"code":502,"message":"upstream"}}`},
+	{wire: Chat, text: "a", usage: review.Usage{Output: 1}, frames: "\n" + `{"choices":[{"delta":{"content":"a"}}],"usage":{"completion_tokens":1}}` + "\n[DONE]"},
+	{wire: Chat, text: "a", frames: `{"choices":[{"message":{"content":"a"},"finish_reason":""}]}`},
+	{wire: Chat, failure: "broke off", frames: `{"choices":[{"message":{"content":"a"},"finish_reason":""}`},
+	{wire: Chat, text: "ab", frames: `{"choices":[{"message":{"content":[{"type":"thinking","thinking":[{"type":"text","text":"hm"}]},` +
+		`{"type":"text","text":"a"},{"type":"text","text":"b"}]},"finish_reason":"stop"}]}`},
+	{wire: Chat, usage: review.Usage{Input: 2}, frames: "\n" + `{"choices":[{"finish_reason":"stop"}],"x_groq":{"usage":{"prompt_tokens":2}}}`},
+	{wire: Chat, failure: "overloaded", frames: `{"error":{"code":502,"message":"upstream"}}`},
 	{wire: Chat, failure: "broke off", frames: `<html>`},
 }
 

@@ -1,6 +1,7 @@
 package modeltest
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -47,6 +48,12 @@ func writeResponses(s *stream, r Request, reply Reply) {
 	id := fmt.Sprint(r.Number)
 	response := object{"id": "resp_" + id, "model": r.Model, "created_at": 1}
 	s.event("response.created", object{"response": response})
+	if reply.thinks {
+		s.event("keepalive", object{})
+		item := object{"type": "reasoning", "id": "rs_" + id, "summary": []object{}, "encrypted_content": "scripted"}
+		s.event("response.output_item.added", object{"output_index": 2, "item": item})
+		s.event("response.output_item.done", object{"output_index": 2, "item": item})
+	}
 	if reply.text != "" {
 		part := object{"type": "output_text", "text": reply.text, "annotations": []object{}}
 		if reply.refusal {
@@ -76,13 +83,13 @@ func writeResponses(s *stream, r Request, reply Reply) {
 	}
 	if u := reply.usage; u.Tokens() > 0 {
 		response["usage"] = object{
-			"input_tokens": u.Input, "input_tokens_details": object{"cached_tokens": u.Cached},
+			"input_tokens": u.Input, "input_tokens_details": object{"cached_tokens": u.Cached, "cache_write_tokens": u.CacheWrites},
 			"output_tokens": u.Output, "total_tokens": u.Tokens(),
 		}
 	}
 	end := "response.completed"
-	if reply.cutOff {
-		end, response["incomplete_details"] = "response.incomplete", object{"reason": "max_output_tokens"}
+	if reply.cutOff || reply.stop != "" {
+		end, response["incomplete_details"] = "response.incomplete", object{"reason": cmp.Or(reply.stop, "max_output_tokens")}
 	}
 	s.event(end, object{"response": response})
 }
@@ -98,13 +105,13 @@ func writeChat(s *stream, r Request, reply Reply) {
 			"function": object{"name": call.name, "arguments": call.input},
 		}}
 	}
-	if reply.cutOff {
-		finish = "length"
+	if reply.cutOff || reply.stop != "" {
+		finish = cmp.Or(reply.stop, "length")
 	}
 	var usage object
 	if u := reply.usage; u.Tokens() > 0 {
 		usage = object{
-			"prompt_tokens": u.Input, "prompt_tokens_details": object{"cached_tokens": u.Cached},
+			"prompt_tokens": u.Input, "prompt_tokens_details": object{"cached_tokens": u.Cached, "cache_write_tokens": u.CacheWrites},
 			"completion_tokens": u.Output, "total_tokens": u.Tokens(),
 		}
 	}
@@ -121,6 +128,9 @@ func writeChat(s *stream, r Request, reply Reply) {
 		breakIf(reply.broken)
 		s.raw("application/json", "}")
 		return
+	}
+	if reply.thinks {
+		s.data(frame(nil, object{"index": 0, "delta": object{"reasoning_content": "scripted"}}))
 	}
 	if reply.complaint == nil || reply.text != "" {
 		s.data(frame(nil, object{"index": 0, "delta": message}))
@@ -139,7 +149,10 @@ func writeMessages(s *stream, r Request, reply Reply) {
 	u := reply.usage
 	s.event("message_start", object{"message": object{
 		"id": fmt.Sprint("msg_", r.Number), "type": "message", "role": "assistant", "model": r.Model, "content": []object{},
-		"usage": object{"input_tokens": u.Input - u.Cached, "cache_read_input_tokens": u.Cached, "output_tokens": 0},
+		"usage": object{
+			"input_tokens": u.Input - u.Cached - u.CacheWrites, "output_tokens": 0,
+			"cache_read_input_tokens": u.Cached, "cache_creation_input_tokens": u.CacheWrites,
+		},
 	}})
 	index, stop := 0, "end_turn"
 	write := func(start, delta object) {
@@ -147,6 +160,10 @@ func writeMessages(s *stream, r Request, reply Reply) {
 		s.event("content_block_delta", object{"index": index, "delta": delta})
 		s.event("content_block_stop", object{"index": index})
 		index++
+	}
+	if reply.thinks {
+		s.event("ping", object{})
+		write(object{"type": "thinking", "thinking": "", "signature": "scripted"}, object{"type": "thinking_delta", "thinking": "scripted"})
 	}
 	if reply.text != "" {
 		write(object{"type": "text", "text": ""}, object{"type": "text_delta", "text": reply.text})
@@ -166,6 +183,6 @@ func writeMessages(s *stream, r Request, reply Reply) {
 	case reply.refusal:
 		stop = "refusal"
 	}
-	s.event("message_delta", object{"delta": object{"stop_reason": stop}, "usage": object{"output_tokens": u.Output}})
+	s.event("message_delta", object{"delta": object{"stop_reason": cmp.Or(reply.stop, stop)}, "usage": object{"output_tokens": u.Output}})
 	s.event("message_stop", object{})
 }

@@ -31,6 +31,8 @@ type Reply struct {
 	usage         *review.Usage
 	broken        bool
 	cutOff        bool
+	thinks        bool
+	stop          string
 	refusal       bool
 	complaint     object
 }
@@ -90,6 +92,12 @@ func (r Reply) ThenFail(code, message string) Reply {
 	r.complaint = object{"type": code, "code": code, "message": message}
 	return r
 }
+
+// Thinking begins the reply with a keepalive and some reasoning, after which a response has begun for good.
+func (r Reply) Thinking() Reply { r.thinks = true; return r }
+
+// StoppedBy gives a reason of the test's choice for the reply's end.
+func (r Reply) StoppedBy(reason string) Reply { r.stop = reason; return r }
 
 // CutOff marks the reply as stopped by the token limit.
 func (r Reply) CutOff() Reply { r.cutOff = true; return r }

@@ -28,6 +28,8 @@ type Request struct {
 	Model, Effort string
 	// Prompt is what the engine was asked, without the engine's own additions.
 	Prompt string
+	// Shared is the start of Prompt that is marked for the provider's cache, and CacheKey names that cache.
+	Shared, CacheKey string
 	// Text is all that the model is shown: instructions, the prompt and tool outputs.
 	Text string
 	// Tools names the tools on offer.
@@ -49,6 +51,7 @@ func (r Request) Offers(tool string) bool { return slices.Contains(r.Tools, tool
 // body is a request in any of the formats.
 type body struct {
 	Model           string `json:"model"`
+	CacheKey        string `json:"prompt_cache_key"`
 	Stream          bool   `json:"stream"`
 	Instructions    string `json:"instructions"`
 	System          blocks `json:"system"`
@@ -85,6 +88,9 @@ type block struct {
 	Arguments json.RawMessage `json:"arguments"`
 	Tools     []tool          `json:"tools"`
 	ToolCalls []tool          `json:"tool_calls"`
+	// Each vendor's mark for its cache.
+	Breakpoint   json.RawMessage `json:"prompt_cache_breakpoint"`
+	CacheControl json.RawMessage `json:"cache_control"`
 }
 
 // blocks is a list of blocks, for which every format also takes a bare string.
@@ -112,7 +118,7 @@ func parseRequest(wire Wire, header http.Header, raw []byte) (Request, error) {
 		return Request{}, err
 	}
 	r := Request{
-		Wire: wire, Header: header, Raw: raw, Model: b.Model, stream: b.Stream, Text: b.Instructions,
+		Wire: wire, Header: header, Raw: raw, Model: b.Model, CacheKey: b.CacheKey, stream: b.Stream, Text: b.Instructions,
 		Credential: cmp.Or(header.Get("X-Api-Key"), strings.TrimPrefix(header.Get("Authorization"), "Bearer ")),
 		Effort:     cmp.Or(b.ReasoningEffort, b.Reasoning.Effort, b.OutputConfig.Effort),
 		session:    cmp.Or(header.Get("Session-Id"), header.Get("X-Claude-Code-Session-Id"), header.Get("X-Session-Affinity")),
@@ -134,7 +140,11 @@ func (r *Request) offer(tools []tool) {
 }
 
 func (r *Request) read(role string, all blocks) {
-	for _, b := range all {
+	for i, b := range all {
+		if marked := b.Breakpoint != nil || b.CacheControl != nil; marked && role == "user" && r.Prompt == "" && b.Text != "" && i+1 < len(all) {
+			r.Shared, all[i+1].Text = b.Text, b.Text+all[i+1].Text // the model sees one text
+			continue
+		}
 		r.offer(b.Tools)
 		for _, call := range b.ToolCalls {
 			r.calls = append(r.calls, call.Function.Name+" "+call.Function.Arguments)
