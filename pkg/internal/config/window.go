@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"strconv"
 
 	"github.com/org/review/pkg/internal/base/fault"
 	"github.com/org/review/pkg/internal/change/diff"
@@ -31,6 +32,9 @@ type BatchSize Size
 
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (b *BatchSize) UnmarshalText(text []byte) error { return (*Size)(b).UnmarshalText(text) }
+
+// MarshalText writes what UnmarshalText reads, since the file crosses jobs as JSON.
+func (b BatchSize) MarshalText() ([]byte, error) { return strconv.AppendInt(nil, int64(b), 10), nil }
 
 // Validate refuses a size that cannot work.
 func (b BatchSize) Validate() error {

@@ -1,6 +1,9 @@
 package config
 
-import "testing"
+import (
+	"encoding/json"
+	"testing"
+)
 
 func TestBatchLimit(t *testing.T) {
 	for content, want := range map[string]int{
@@ -11,6 +14,10 @@ func TestBatchLimit(t *testing.T) {
 		file, err := ParseFile(FileName, []byte(content))
 		if (err != nil) != (want == 0) || err == nil && file.BatchLimit() != want {
 			t.Errorf("%q: got %d, %v", content, file.BatchLimit(), err)
+		}
+		var handedOver File
+		if data, _ := json.Marshal(file); json.Unmarshal(data, &handedOver) != nil || handedOver.BatchLimit() != file.BatchLimit() {
+			t.Errorf("%q does not survive as %s", content, data)
 		}
 	}
 }
