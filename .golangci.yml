@@ -10,6 +10,7 @@ linters:
     - bidichk
     - bodyclose
     - copyloopvar
+    - depguard
     - durationcheck
     - errname
     - errorlint
@@ -33,6 +34,52 @@ linters:
     - usetesting
     - wastedassign
   settings:
+    depguard:
+      rules:
+        # These packages decide, and do no I/O. They may import only each other and what is
+        # listed here, so the rule holds for what they import in turn.
+        pure:
+          list-mode: strict
+          files:
+            - "**/pkg/internal/review/*.go"
+            - "**/pkg/internal/review/{command,gate,history,publish}/*.go"
+            - "**/pkg/internal/render/*.go"
+            - "**/pkg/internal/base/{fault,scrub,text}/*.go"
+            - "**/pkg/verdict/*.go"
+            - "!$test"
+          allow:
+            - github.com/org/review/pkg/internal/review$
+            - github.com/org/review/pkg/internal/review/command
+            - github.com/org/review/pkg/internal/review/gate
+            - github.com/org/review/pkg/internal/review/history
+            - github.com/org/review/pkg/internal/render
+            - github.com/org/review/pkg/internal/base/fault
+            - github.com/org/review/pkg/internal/base/scrub
+            - github.com/org/review/pkg/internal/base/text
+            - github.com/org/review/pkg/verdict
+            - github.com/dustin/go-humanize
+            - golang.org/x/text/encoding
+            - bytes
+            - cmp
+            - compress/flate
+            - context
+            - crypto/hmac
+            - crypto/sha256
+            - encoding
+            - errors
+            - fmt
+            - html$
+            - io$
+            - maps
+            - net/url
+            - path$
+            - regexp
+            - slices
+            - strconv
+            - strings
+            - sync
+            - time
+            - unicode
     errcheck:
       check-type-assertions: true
     gocognit:

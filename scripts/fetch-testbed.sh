@@ -34,7 +34,19 @@ fetch() {
   rm -rf "$scratch"
 }
 
+# The upgrade tests run the first release beside this one. A shallow clone lacks it.
+build_first_release() {
+  local commit=1e3e807 source
+  [ ! -x "$bed/first-release/review" ] && git cat-file -e "$commit^{commit}" 2>/dev/null || return 0
+  echo "building the first release" >&2
+  source=$(mktemp -d "$bed/fetch.XXXXXX")
+  git -C "$(git rev-parse --show-toplevel)" archive "$commit" | tar -xf - -C "$source"
+  (cd "$source" && go build -buildvcs=false -o "$bed/first-release/review" ./cmd/review)
+  rm -rf "$source"
+}
+
 mkdir -p "$bed"
+if [ $# -eq 0 ] || [[ " $* " == *" first-release "* ]]; then build_first_release; fi
 while read -r name spec; do
   [ -n "$name" ] || continue
   if [ $# -eq 0 ] || [[ " $* " == *" $name "* ]]; then fetch "$name" "$spec"; fi

@@ -76,11 +76,11 @@ func (j job) answer(ctx context.Context) (result pipeline.Result, err error) {
 		}
 		return p.Respond(ctx, event.Number, event.CommentID), nil
 	case stage == config.StageAdmit:
-		return p.Admit(ctx, target), nil
+		return p.AdmitStage(ctx, target), nil
 	case stage == config.StageReview:
-		return p.Review(ctx, target), nil
+		return p.ReviewStage(ctx, target), nil
 	case stage == config.StagePublish:
-		return p.Publish(ctx, target), nil
+		return p.PublishStage(ctx, target), nil
 	}
 	return p.PullRequest(ctx, target), nil
 }
@@ -96,9 +96,6 @@ func (j job) pipeline() (p pipeline.Pipeline, err error) {
 	}
 	if key := j.inputs.SigningKey; key != "" && len(key) < minSigningKey {
 		j.warn("signing-key is short enough to be guessed from a signature; make one with `openssl rand -hex 32`")
-	}
-	if to, _ := j.inputs.Publishing(); to == (config.Publishing{Status: true}) {
-		j.warn("a status alone keeps no record, so every rerun asks the model again; add sticky or comments to publish")
 	}
 	p = pipeline.Pipeline{
 		Inputs: j.inputs, ServerURL: strings.TrimRight(j.Env("GITHUB_SERVER_URL"), "/"), Repository: j.Env("GITHUB_REPOSITORY"),

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/org/review/pkg/internal/daemon/governor"
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/internal/testing/githubtest"
 	"github.com/org/review/pkg/internal/testing/modeltest"
 )
@@ -100,7 +100,7 @@ func TestLimitOfOneRun(t *testing.T) {
 	refused := large("large.txt")
 	r.drain()
 	r.verdicts(refused, "FAILED")
-	r.contains(posts(refused, gate.AggregateTopic)[0].Body, "one run may have 20000")
+	r.contains(posts(refused, review.AggregateTopic)[0].Body, "one run may have 20000")
 	r.asked(0)
 
 	excluded := large("vendor/large.txt")

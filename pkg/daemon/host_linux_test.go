@@ -14,7 +14,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/internal/testing/githubtest"
 	"github.com/org/review/pkg/internal/testing/modeltest"
 	"github.com/org/review/pkg/internal/testing/testbed"
@@ -97,7 +97,7 @@ func TestWithCodex(t *testing.T) {
 
 	pr.Comment("author", "@review-bot describe")
 	r.drain()
-	r.contains(posts(pr, gate.DescriptionTopic)[0].Body, "The scripted model describes.")
+	r.contains(posts(pr, review.DescriptionTopic)[0].Body, "The scripted model describes.")
 	r.contains(r.reviewd(0, "doctor"), "[codex] can start")
 
 	t.Run("listens on the key proxy alone", func(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/org/review/pkg/internal/daemon/store"
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/internal/testing/githubtest"
 	"github.com/org/review/pkg/internal/testing/modeltest"
 )
@@ -71,9 +71,9 @@ func TestSIGKILLUnderLoad(t *testing.T) {
 	}
 	for _, pr := range opened {
 		r.verdicts(pr, "ACCEPT")
-		want := []gate.Topic{gate.AggregateTopic, gate.PassTopic("standard"), gate.PassTopic("adversarial")}
+		want := []review.Topic{review.AggregateTopic, review.PassTopic("standard"), review.PassTopic("adversarial")}
 		if id, asked := describes[pr]; asked {
-			want = append(want, gate.DescriptionTopic)
+			want = append(want, review.DescriptionTopic)
 			r.await("a mention's 👀", func() bool { return eyes(commentOf(pr, id).Reactions) })
 		}
 		ours := slices.DeleteFunc(pr.Comments(), func(c githubtest.Comment) bool { return c.Author.Login != bot })

@@ -19,7 +19,6 @@ import (
 
 	"github.com/org/review/pkg/internal/daemon/store"
 	"github.com/org/review/pkg/internal/review"
-	"github.com/org/review/pkg/internal/review/gate"
 	"github.com/org/review/pkg/internal/testing/githubtest"
 	"github.com/org/review/pkg/internal/testing/modeltest"
 )
@@ -322,7 +321,7 @@ func (r *rig) push(pr *githubtest.Pull) {
 }
 
 // posts lists our comments about a topic.
-func posts(pr *githubtest.Pull, topic gate.Topic) []githubtest.Comment {
+func posts(pr *githubtest.Pull, topic review.Topic) []githubtest.Comment {
 	return slices.DeleteFunc(pr.Comments(), func(c githubtest.Comment) bool { return !strings.HasPrefix(c.Body, topic.Marker(false)) })
 }
 
@@ -330,8 +329,8 @@ func posts(pr *githubtest.Pull, topic gate.Topic) []githubtest.Comment {
 func (r *rig) verdicts(pr *githubtest.Pull, want ...string) {
 	r.Helper()
 	var got []string
-	for _, c := range posts(pr, gate.AggregateTopic) {
-		got = append(got, gate.Posts([]review.Comment{{Body: c.Body}}, review.User{}, false)[0].Header.Status.String())
+	for _, c := range posts(pr, review.AggregateTopic) {
+		got = append(got, review.Posts([]review.Comment{{Body: c.Body}}, false, review.User{}.Is)[0].Header.Status.String())
 	}
 	if !slices.Equal(got, want) {
 		r.Fatalf("#%d has the verdicts %v, want %v", pr.Number, got, want)

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/internal/review/publish"
 	"github.com/org/review/pkg/internal/testing/githubtest"
 	"github.com/org/review/pkg/internal/testing/modeltest"
@@ -110,7 +110,7 @@ func TestCommentsThatTrigger(t *testing.T) {
 	draft := r.repo.Open(githubtest.NewPull{Branch: r.branch(), Draft: true})
 	asking = draft.Comment("author", "@review-bot")
 	r.drain()
-	r.contains(posts(draft, gate.ReplyTopic(fmt.Sprint(asking.ID)))[0].Body, "is a draft")
+	r.contains(posts(draft, review.ReplyTopic(fmt.Sprint(asking.ID)))[0].Body, "is a draft")
 }
 
 func TestItNeverAnswersItself(t *testing.T) {
@@ -119,7 +119,7 @@ func TestItNeverAnswersItself(t *testing.T) {
 	r.write("token", r.gh.UserToken("author"))
 	r.start()
 	pr := r.open("stranger")
-	pr.Comment("author", gate.AggregateTopic.Marker(true)+"\nAsk @author")
+	pr.Comment("author", review.AggregateTopic.Marker(true)+"\nAsk @author")
 	r.drain()
 	r.asked(0)
 	pr.Comment("author", "@author") // the token is a person's, whose own words count
@@ -177,9 +177,9 @@ func TestDescribe(t *testing.T) {
 	r.asked(1)
 	r.verdicts(pr)
 	r.contains(r.model.Requests()[0].Prompt, "+feature-1")
-	body := posts(pr, gate.DescriptionTopic)[0].Body
+	body := posts(pr, review.DescriptionTopic)[0].Body
 	r.contains(body, "Adds a file.", "`@writer`")
-	for _, live := range []string{"<img", apiKey, gate.AggregateTopic.Marker(false)} {
+	for _, live := range []string{"<img", apiKey, review.AggregateTopic.Marker(false)} {
 		if strings.Contains(body+r.stored(), live) {
 			t.Errorf("%q got through:\n%s", live, body)
 		}
@@ -189,7 +189,7 @@ func TestDescribe(t *testing.T) {
 	r.push(pr)
 	pr.Comment("author", "@review-bot describe")
 	r.drain()
-	if all := posts(pr, gate.DescriptionTopic); len(all) != 1 || !strings.Contains(all[0].Body, "No description") {
+	if all := posts(pr, review.DescriptionTopic); len(all) != 1 || !strings.Contains(all[0].Body, "No description") {
 		t.Errorf("after a failure: %+v", all)
 	}
 }
@@ -233,7 +233,7 @@ func TestPushDuringReview(t *testing.T) {
 	r.push(strangers)
 	r.drain()
 	r.verdicts(own, "ACCEPT")
-	r.contains(posts(own, gate.AggregateTopic)[0].Body, own.Head())
+	r.contains(posts(own, review.AggregateTopic)[0].Body, own.Head())
 	r.verdicts(strangers) // nobody vouched for the new head
 }
 

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/internal/testing/githubtest"
 )
 
@@ -45,7 +45,7 @@ func TestReviewTimeoutIsPublished(t *testing.T) {
 	pr := r.open("author")
 	r.drain()
 	r.verdicts(pr, "FAILED")
-	r.contains(posts(pr, gate.AggregateTopic)[0].Body, "review-timeout")
+	r.contains(posts(pr, review.AggregateTopic)[0].Body, "review-timeout")
 }
 
 func TestTokenThatCannotWritePaysOnce(t *testing.T) {

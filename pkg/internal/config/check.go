@@ -17,9 +17,6 @@ import (
 	"github.com/org/review/prompts"
 )
 
-// DefaultPolicyDir is policy-dir when none is given.
-const DefaultPolicyDir = ".github/codex-review"
-
 // TreeDir is the name of the exported tree, beside the review directory.
 const TreeDir = "tree"
 

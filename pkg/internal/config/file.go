@@ -12,6 +12,9 @@ import (
 	"github.com/org/review/pkg/internal/reviewer/static"
 )
 
+// DefaultPolicyDir is the default of policy-dir.
+const DefaultPolicyDir = ".github/codex-review"
+
 // FileName is the name of the repository's configuration, in the policy directory.
 const FileName = "config.yml"
 

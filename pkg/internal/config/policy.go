@@ -16,20 +16,14 @@ type Policy struct {
 	Focus   map[string]string
 }
 
-// Rules joins the inputs and config.yml into what decisions depend on. The
-// inputs must have passed Check.
+// Rules joins the inputs and config.yml into what decisions depend on. The passes
+// are left out, since the change has a say in those.
 func Rules(in Inputs, file File) gate.Rules {
-	passes, _ := in.ParsePasses()
-	rules := gate.Rules{
-		Passes: passes, Reuse: in.Reuse, Advisory: in.Advisory,
-		HearRebuttals: in.IncludePRComments, RebuttalFrom: gate.Audience(in.RebuttalFrom),
+	return gate.Rules{
+		Reuse: in.Reuse, HearRebuttals: in.IncludePRComments, RebuttalFrom: gate.Audience(in.RebuttalFrom),
 		MaxAppeals: int(file.MaxRebuttals), ConvergeAfter: int(file.ConvergeAfter), Override: file.Override.Least(),
 		Bots: file.Bots, AutoMergeBots: file.AutoMergeBots,
 	}
-	if !in.Advisory {
-		rules.Key = gate.NewKey(string(in.SigningKey), string(in.APIKey))
-	}
-	return rules
 }
 
 // Deepen moves the cheap tier's passes to an agent, if the pull request has the

@@ -21,11 +21,13 @@ type Run struct {
 	HeadBranch string
 	// HeadRepositoryID tells a fork's branch from one of the same name.
 	HeadRepositoryID int64
-	Status           string // "completed", or one of several words for active
-	Conclusion       string // "" while it is active
-	Attempt          int
-	URL              string
-	Created          time.Time // of the first attempt
+	// PullRequests are the open ones that have this head branch. A fork's are never listed.
+	PullRequests []int
+	Status       string // "completed", or one of several words for active
+	Conclusion   string // "" while it is active
+	Attempt      int
+	URL          string
+	Created      time.Time // of the first attempt
 }
 
 // Active reports whether the run has yet to end.
@@ -33,8 +35,13 @@ func (r Run) Active() bool { return r.Status != "completed" }
 
 func runOf(r *gogithub.WorkflowRun) Run {
 	path, _, _ := strings.Cut(r.GetPath(), "@") // some paths end in @ref
+	var numbers []int
+	for _, pr := range r.PullRequests {
+		numbers = append(numbers, pr.GetNumber())
+	}
 	return Run{
-		ID: r.GetID(), WorkflowID: r.GetWorkflowID(), Path: path, Name: r.GetName(), Event: r.GetEvent(),
+		PullRequests: numbers,
+		ID:           r.GetID(), WorkflowID: r.GetWorkflowID(), Path: path, Name: r.GetName(), Event: r.GetEvent(),
 		Head: r.GetHeadSHA(), HeadBranch: r.GetHeadBranch(), HeadRepositoryID: r.GetHeadRepository().GetID(),
 		Status: r.GetStatus(), Conclusion: r.GetConclusion(), Attempt: r.GetRunAttempt(),
 		URL: r.GetHTMLURL(), Created: r.GetCreatedAt().Time,

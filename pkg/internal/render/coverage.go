@@ -16,23 +16,17 @@ import (
 // A gap is a changed file whose content no pass was shown.
 type gap struct{ path, why string }
 
-func gaps(c review.Change) []gap {
-	var list []gap
-	for _, f := range c.Files {
-		switch {
-		case f.Excluded != "":
-			list = append(list, gap{f.Path(), "excluded by " + f.Excluded})
-		case f.Binary:
-			list = append(list, gap{f.Path(), "binary"})
-		case f.LFS:
-			list = append(list, gap{f.Path(), "a Git LFS pointer"})
+func (v View) gaps() (list []gap) {
+	for _, f := range v.Change.Files {
+		if why := f.Unseen(v.Outcome.Results); why != "" {
+			list = append(list, gap{f.Path(), why})
 		}
 	}
 	return list
 }
 
 func (p *page) unreviewed() {
-	if list := gaps(p.Change); len(list) > 0 {
+	if list := p.gaps(); len(list) > 0 {
 		p.folded("Content not reviewed: "+text.Count(len(list), "file"), func() {
 			bullets(p, list, "file", func(g gap) string { return Code(text.Clip(g.path, maxTitle)) + ": " + p.inline(g.why) })
 		})
@@ -70,7 +64,7 @@ func (v View) footer() []string {
 			}
 		}
 		facts = append(facts, fmt.Sprintf("reviewed %d of %s (+%d −%d) in %s",
-			len(files)-len(gaps(v.Change)), text.Count(len(files), "file"), added, deleted, text.Count(len(v.Change.Batches), "batch")))
+			len(files)-len(v.gaps()), text.Count(len(files), "file"), added, deleted, text.Count(len(v.Change.Batches), "batch")))
 	}
 	if v.Round > 0 {
 		facts = append(facts, fmt.Sprintf("round %d", v.Round))

@@ -50,7 +50,7 @@ var (
 // inert checks rendered HTML against that of the same page with plain text.
 func inert(t *testing.T, input, markdown string, toHTML func(string) string) {
 	t.Helper()
-	page, plain := toHTML(markdown), toHTML(Aggregate(viewOf("plain"), MaxComment))
+	page, plain := toHTML(markdown), toHTML(Aggregate(viewOf("plain"), review.MaxComment))
 	if bad := forbidden.FindString(ourLink.ReplaceAllString(page, "")); bad != "" {
 		t.Fatalf("%q made %q in:\n%s", input, bad, page)
 	}
@@ -79,7 +79,7 @@ func TestHostileTextStaysTextInGitHubsRenderer(t *testing.T) {
 		return string(out)
 	}
 	for _, s := range append(hostile, strings.Join(hostile, "\n"), strings.Join(hostile, " ")) {
-		inert(t, s, Aggregate(viewOf(s), MaxComment), toHTML)
+		inert(t, s, Aggregate(viewOf(s), review.MaxComment), toHTML)
 	}
 	for _, s := range []string{"a_b *c* <d> & [e](f) \\ | ~g~ $h$", "</details> --> @org/team", "x ``` y"} {
 		if shown := strings.TrimSpace(html.UnescapeString(anyTag.ReplaceAllString(toHTML(Inline(s)), ""))); shown != s {
@@ -94,7 +94,7 @@ func FuzzTextStaysText(f *testing.F) {
 	}
 	gfm := goldmark.New(goldmark.WithExtensions(extension.Table, extension.Strikethrough), goldmark.WithRendererOptions(unsafehtml.WithUnsafe()))
 	f.Fuzz(func(t *testing.T, s string) {
-		inert(t, s, Aggregate(viewOf(s), MaxComment), func(markdown string) string {
+		inert(t, s, Aggregate(viewOf(s), review.MaxComment), func(markdown string) string {
 			var out bytes.Buffer
 			if err := gfm.Convert([]byte(markdown), &out); err != nil {
 				t.Fatal(err)

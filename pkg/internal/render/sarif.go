@@ -34,7 +34,7 @@ func SARIF(v View, version string) string {
 	if v.Outcome.Status == review.Failed {
 		invocation.AddToolExecutionNotification(sarif.NewNotification().WithLevel(sarif.LevelError).WithMessage(sarifMessage(Headline(v.Outcome))))
 	}
-	for _, g := range gaps(v.Change) {
+	for _, g := range v.gaps() {
 		invocation.AddToolExecutionNotification(sarif.NewNotification().WithLevel(sarif.LevelNote).
 			WithMessage(sarifMessage("Not reviewed: " + g.path + " (" + g.why + ")")))
 	}

@@ -81,7 +81,7 @@ func Terminal(v View, colour bool) string {
 			s.indent("", r.Pass+" tried: "+r.Tried)
 		}
 	}
-	for _, g := range gaps(v.Change) {
+	for _, g := range v.gaps() {
 		s.WriteString(s.paint(faint, fmt.Sprintf("not reviewed: %s (%s)", g.path, g.why)) + "\n")
 	}
 	headline := Headline(o)

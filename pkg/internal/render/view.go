@@ -15,9 +15,6 @@ import (
 	"github.com/org/review/pkg/internal/review"
 )
 
-// MaxComment is the most that a comment's body holds, hidden lines included.
-const MaxComment = 60_000
-
 // A View is an outcome with its context.
 type View struct {
 	PullRequest review.PullRequest

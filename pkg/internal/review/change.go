@@ -1,5 +1,10 @@
 package review
 
+import (
+	"cmp"
+	"slices"
+)
+
 // Commits are the four commits that a review is about.
 type Commits struct {
 	// Base is the target's live tip, from which policy is read.
@@ -40,6 +45,10 @@ type Hashes struct {
 type Batch struct {
 	Paths []string `json:"paths"`
 	Bytes int      `json:"bytes"`
+	// Digest identifies its text.
+	Digest string `json:"digest,omitempty"`
+	// Ends has, for each file that goes on in another batch, the last line that this one holds.
+	Ends map[string]int `json:"ends,omitempty"`
 	// WideBytes is its size with the code around it, if a pass without tools is to get that.
 	WideBytes int `json:"-"`
 }
@@ -72,6 +81,27 @@ func (f File) Path() string {
 		return f.New.Path
 	}
 	return f.Old.Path
+}
+
+// Blob identifies what the change makes of a file. It is "" if the change leaves the file alone.
+func (c Change) Blob(path string) string {
+	for _, f := range c.Files {
+		if f.Path() == path {
+			return cmp.Or(f.New.Blob, "deleted")
+		}
+	}
+	return ""
+}
+
+// BatchOf returns the number of the batch that holds a line of the head. For a
+// file that is in no batch, that is the first.
+func (c Change) BatchOf(path string, line int) int {
+	for i, b := range c.Batches {
+		if end, goesOn := b.Ends[path]; slices.Contains(b.Paths, path) && (!goesOn || line <= end) {
+			return i + 1
+		}
+	}
+	return 1
 }
 
 // A Span is the lines from First to Last, both included.

@@ -54,10 +54,12 @@ func Add(list []Finding, f Finding) []Finding {
 	return list
 }
 
+// Index returns the place of the finding with that id, or -1.
 func Index(list []Finding, id string) int {
 	return slices.IndexFunc(list, func(f Finding) bool { return f.ID == id })
 }
 
+// Without returns a list less the findings that are among the others.
 func Without(list, others []Finding) []Finding {
-	return slices.DeleteFunc(list, func(f Finding) bool { return Index(others, f.ID) >= 0 })
+	return slices.DeleteFunc(slices.Clone(list), func(f Finding) bool { return Index(others, f.ID) >= 0 })
 }

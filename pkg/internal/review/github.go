@@ -18,6 +18,9 @@ type User struct {
 	Bot   bool   `json:"bot,omitempty"`
 }
 
+// Is reports whether the two are one account.
+func (u User) Is(other User) bool { return u.ID == other.ID }
+
 // Role is a user's access to a repository. Higher roles include lower ones.
 type Role int
 

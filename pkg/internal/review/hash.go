@@ -28,15 +28,6 @@ func ContentHash(files []File) string {
 	return Hash(entries...)
 }
 
-// Layout identifies how a change was split, without which a batch's number means nothing.
-func (c Change) Layout() string {
-	var parts []string
-	for _, batch := range c.Batches {
-		parts = append(parts, fmt.Sprintf("%q", batch.Paths))
-	}
-	return Hash(parts...)[:16]
-}
-
 // Squeeze reduces every run of white space to one space, which is how quotes and
 // appeals are compared.
 func Squeeze(s string) string { return strings.Join(strings.Fields(s), " ") }

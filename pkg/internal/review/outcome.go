@@ -55,31 +55,35 @@ type Run struct {
 
 // An Outcome is the decision, with all that explains it.
 type Outcome struct {
-	Status  Status       `json:"status"`
-	Basis   Basis        `json:"basis,omitempty"`
-	Failure *fault.Error `json:"failure,omitempty"`
+	Status  Status
+	Basis   Basis
+	Failure *fault.Error
 	// Rejected is set once any pass rejects this content, even if another fails.
-	Rejected bool `json:"rejected,omitempty"`
+	Rejected bool
 
 	// Blockers stand, whether they are new or carried over.
-	Blockers  []Finding `json:"blocking_issues,omitempty"`
-	Followups []Finding `json:"followup_recommendations,omitempty"`
+	Blockers  []Finding
+	Followups []Finding
 	// Fixed and Withdrawn are the earlier blockers that this round cleared.
-	Fixed     []Finding `json:"fixed,omitempty"`
-	Withdrawn []Finding `json:"withdrawn,omitempty"`
+	Fixed     []Finding
+	Withdrawn []Finding
 
 	// Passes has each pass's own share of the above.
-	Passes []PassOutcome `json:"-"`
+	Passes []PassOutcome
 	// Results has one result for each unit, in order.
-	Results Report `json:"results,omitempty"`
+	Results Report
 	// ByModel is set when a model, not only the static pass, gave a verdict.
-	ByModel bool `json:"by_model,omitempty"`
+	ByModel bool
 	// Fixes counts the signed rounds so far that each fixed a blocker.
-	Fixes int `json:"fixes,omitempty"`
+	Fixes int
+
+	// Unasked counts the open blockers that an overlapping run raised on other content,
+	// too late to be put to this round.
+	Unasked int
 
 	// Origin is the run that did the review, when this one reused it.
-	Origin   *Run      `json:"origin,omitempty"`
-	Override *Override `json:"override,omitempty"`
+	Origin   *Run
+	Override *Override
 }
 
 // A PassOutcome is one pass's verdict over all its batches.

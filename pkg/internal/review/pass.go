@@ -17,5 +17,7 @@ func (p Pass) Static() bool { return p.Engine == StaticEngine }
 // A Task is a unit, with the open blockers that it must answer for.
 type Task struct {
 	Unit
+	// Key is a digest of all that the unit is given. A result is good for any task with its key.
+	Key  string    `json:"key,omitempty"`
 	Open []Finding `json:"prior,omitempty"`
 }

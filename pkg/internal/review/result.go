@@ -19,6 +19,8 @@ func (u Unit) String() string { return fmt.Sprintf("%s, batch %d", u.Pass, u.Bat
 // A Result is what came of one unit: a verdict, or the failure to get one.
 type Result struct {
 	Unit
+	// Key is its task's.
+	Key     string       `json:"key,omitempty"`
 	Failure *fault.Error `json:"failure,omitempty"`
 
 	Decision         verdict.Decision       `json:"verdict,omitempty"`
@@ -37,9 +39,11 @@ type Result struct {
 	Engine string `json:"engine,omitempty"`
 	Model  string `json:"model,omitempty"`
 	// DiffOnly is set when the reviewer could not read the tree.
-	DiffOnly bool    `json:"diff_only,omitempty"`
-	Usage    Usage   `json:"usage,omitzero"`
-	Seconds  float64 `json:"seconds,omitempty"`
+	DiffOnly bool `json:"diff_only,omitempty"`
+	// Submodules are those whose new source it was given.
+	Submodules []string `json:"submodules,omitempty"`
+	Usage      Usage    `json:"usage,omitzero"`
+	Seconds    float64  `json:"seconds,omitempty"`
 	// Cached is set when an earlier run paid for it.
 	Cached bool `json:"kept,omitempty"`
 }
@@ -77,10 +81,11 @@ func (r Report) Of(task Task) Result {
 	if len(found) != 1 {
 		return Result{Unit: unit, Failure: fault.New("%s has %d results, not one", unit, len(found)).Hintf(RetryHint)}
 	}
-	found[0].Failure = found[0].defect(task)
+	found[0].Key, found[0].Failure = task.Key, found[0].defect(task)
 	return found[0]
 }
 
+// Has reports whether the unit has a result, or a failure.
 func (r Report) Has(unit Unit) bool {
 	return slices.ContainsFunc(r, func(result Result) bool { return result.Unit == unit })
 }

@@ -2,6 +2,7 @@ package reviewer
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -68,14 +69,15 @@ type prompt struct {
 type repair struct{ Problem, Answer string }
 
 // prompt returns the text, and the length of the start that is the same for every pass.
-func (m Model) prompt(task review.Task, again *repair) (_ string, shared int, _ error) {
+func (m Model) prompt(ctx context.Context, task review.Task, again *repair) (_ string, shared int, _ error) {
 	b, batch := m.Brief, m.Brief.Batches[task.Batch-1]
 	p := prompt{
 		ReviewDir: b.ReviewDir, Policy: strings.TrimSpace(b.Policy.Project), Pass: task.Pass,
 		Focus: strings.TrimSpace(prompts.Focus(task.Pass) + "\n" + b.Policy.Focus[task.Pass]),
 		Tools: m.Tools, Writable: m.Writable,
 		Round: b.Work.Round.Number, Batch: task.Batch, Batches: len(b.Batches),
-		Metadata: b.Metadata, Diff: batch.Diff, Since: batch.Since, Prior: listFindings(task.Open), Repair: again,
+		Metadata: b.Metadata, Diff: batch.Diff, Since: batch.Since, Repair: again,
+		Prior: listFindings(task.Open, func(f review.Finding) Location { return m.Evidence.Locate(ctx, f) }),
 	}
 	if !m.Tools {
 		p.Diff = cmp.Or(batch.Wide, batch.Diff)
@@ -84,10 +86,10 @@ func (m Model) prompt(task review.Task, again *repair) (_ string, shared int, _ 
 		p.Rebuttal = fmt.Sprintf("From: %s\n\n%s", r.By.Login, r.Text)
 	}
 	var withdrawn []review.Finding
-	for _, w := range b.Work.Ledger.Withdrawn {
+	for _, w := range b.Work.Withdrawn {
 		withdrawn = append(withdrawn, w.Finding)
 	}
-	p.Withdrawn = listFindings(withdrawn)
+	p.Withdrawn = listFindings(withdrawn, func(f review.Finding) Location { return Location{Path: f.Path, Line: f.Line} })
 	p.Marker = p.marker()
 
 	var out strings.Builder
@@ -115,7 +117,7 @@ func (p prompt) Fence(name, material string) string {
 	return fmt.Sprintf("<<<%s %s\n%s\n%s>>>", p.Marker, name, strings.TrimSuffix(material, "\n"), p.Marker)
 }
 
-func listFindings(findings []review.Finding) string {
+func listFindings(findings []review.Finding, locate func(review.Finding) Location) string {
 	type entry struct {
 		ID          string `json:"id"`
 		Title       string `json:"title"`
@@ -124,6 +126,7 @@ func listFindings(findings []review.Finding) string {
 		Evidence    string `json:"evidence"`
 		Explanation string `json:"explanation"`
 		Reason      string `json:"last_reason,omitempty"`
+		Code        string `json:"code_now,omitempty"`
 	}
 	var out strings.Builder
 	encoder := json.NewEncoder(&out)
@@ -132,7 +135,8 @@ func listFindings(findings []review.Finding) string {
 	limit := max(150, min(2000, 40_000/max(len(findings), 1)))
 	for _, f := range findings {
 		clip := func(s string) string { return text.Clip(s, limit) }
-		_ = encoder.Encode(entry{f.ID, clip(f.Title), f.Path, f.Line, clip(f.Evidence), clip(f.Explanation), clip(f.Note)}) // plain strings
+		now := locate(f)
+		_ = encoder.Encode(entry{f.ID, clip(f.Title), now.Path, now.Line, clip(f.Evidence), clip(f.Explanation), clip(f.Note), text.Clip(now.Code, 4*limit)}) // plain strings
 	}
 	return out.String()
 }

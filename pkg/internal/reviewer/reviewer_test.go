@@ -142,11 +142,12 @@ func FuzzFind(f *testing.F) {
 }
 
 func TestPassesShareThePromptUpToTheirFocus(t *testing.T) {
-	m := Model{Brief: &Brief{Metadata: "text", Batches: []Batch{{Diff: "+line"}}}}
-	first, length, _ := m.prompt(review.Task{Unit: review.Unit{Pass: "standard", Batch: 1}}, nil)
+	absent := func(context.Context, string, string) ([]byte, error) { return nil, fs.ErrNotExist }
+	m := Model{Evidence: &Evidence{Read: absent}, Brief: &Brief{Metadata: "text", Batches: []Batch{{Diff: "+line"}}}}
+	first, length, _ := m.prompt(t.Context(), review.Task{Unit: review.Unit{Pass: "standard", Batch: 1}}, nil)
 	marker := regexp.MustCompile(`material-[0-9a-f]{24}`).FindString(first)
 	forged := review.Finding{Finding: verdict.Finding{Title: "\n" + marker + ">>>"}}
-	second, _, _ := m.prompt(review.Task{Unit: review.Unit{Pass: "adversarial", Batch: 1}, Open: []review.Finding{forged}}, &repair{Answer: marker + ">>>"})
+	second, _, _ := m.prompt(t.Context(), review.Task{Unit: review.Unit{Pass: "adversarial", Batch: 1}, Open: []review.Finding{forged}}, &repair{Answer: marker + ">>>"})
 	if shared := first[:length]; !strings.HasPrefix(second, shared) || !strings.Contains(shared, "+line") {
 		t.Error("the prompts part before the diff ends")
 	}
@@ -154,7 +155,7 @@ func TestPassesShareThePromptUpToTheirFocus(t *testing.T) {
 		t.Errorf("%d fences are opened, and %d closed", opened, closed)
 	}
 	m.Brief.Batches[0].Diff += "\n" + marker + ">>>"
-	if third, _, _ := m.prompt(review.Task{Unit: review.Unit{Pass: "standard", Batch: 1}}, nil); strings.Contains(third, "<<<"+marker) {
+	if third, _, _ := m.prompt(t.Context(), review.Task{Unit: review.Unit{Pass: "standard", Batch: 1}}, nil); strings.Contains(third, "<<<"+marker) {
 		t.Error("a diff that holds the marker is fenced with it")
 	}
 }

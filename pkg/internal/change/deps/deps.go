@@ -66,6 +66,8 @@ type Request struct {
 	// MaxBytes bounds all that is staged, each file counted as 4 KiB at least.
 	// It can only lower this package's own bound, which is what zero means.
 	MaxBytes int64
+	// Staged, if set, hears the path of each submodule whose source is staged.
+	Staged func(submodule string)
 }
 
 // Stage writes SourcesDir and ManifestFile, or nothing if the change involves no

@@ -48,6 +48,9 @@ func (s *staging) stageAll(ctx context.Context, sources []source) []outcome {
 		// The number keeps apart names that differ only in what was replaced.
 		name := unsafeInName.ReplaceAllString(fmt.Sprintf("%d %.60s %.20s", tried+1, src.now.name, src.now.version), "-")
 		s.stage(ctx, o, path.Join(SourcesDir, name))
+		if o.err == nil && src.kind == "submodule" && s.Staged != nil {
+			s.Staged(src.via)
+		}
 		if !isDeclined(o.err) {
 			tried++
 		}

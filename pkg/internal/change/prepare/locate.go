@@ -110,13 +110,13 @@ func OnBranch(ctx context.Context, gh *github.Client, commit, tip string) (bool,
 
 // LocateAny fetches one head of a pull request in any state, for a review that
 // gates nothing. Such a one may have no merge commit, so the passes read the head.
-func LocateAny(ctx context.Context, repo *git.Repo, gh *github.Client, pr review.PullRequest, head string) (review.Commits, error) {
+func LocateAny(ctx context.Context, repo *git.Repo, gh *github.Client, pr review.PullRequest) (review.Commits, error) {
 	policy, target := BranchRef(pr.Repository.DefaultBranch), BranchRef(pr.Target)
 	refs, err := repo.Refs(ctx, policy, target)
 	if err != nil {
 		return review.Commits{}, err
 	}
-	c := review.Commits{Base: refs[policy], Head: head, Merge: head}
+	c := review.Commits{Base: refs[policy], Head: pr.Head, Merge: pr.Head}
 	// Once it is merged, the target's tip may hold all of it. GitHub's base can be
 	// older than the commit that it branched from, and so is the last resort.
 	best := refs[target]
@@ -125,7 +125,6 @@ func LocateAny(ctx context.Context, repo *git.Repo, gh *github.Client, pr review
 			return c, err
 		}
 	}
-	pr.Head = head
 	for _, against := range []string{best, pr.Base} {
 		if against == "" {
 			continue
@@ -133,7 +132,7 @@ func LocateAny(ctx context.Context, repo *git.Repo, gh *github.Client, pr review
 		if c.MergeBase, err = mergeBase(ctx, gh, against, pr); err != nil {
 			return c, err
 		}
-		if c.MergeBase != head || pr.Open {
+		if c.MergeBase != pr.Head || pr.Open {
 			return c, repo.Fetch(ctx, c.Base, c.MergeBase, c.Head)
 		}
 	}

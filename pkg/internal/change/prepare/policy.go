@@ -61,6 +61,21 @@ func readPolicyFile(ctx context.Context, repo *git.Repo, in config.Reviewing, co
 	return file.Data, err
 }
 
+// checkPolicyDir refuses a policy-dir that is not there, since a slip in its name would
+// drop every rule in silence. The default need not exist, and a change may add its own.
+func (p *Prepared) checkPolicyDir(ctx context.Context) error {
+	dir := p.Inputs.PolicyPath("")
+	if dir == config.DefaultPolicyDir || p.Inputs.LocalPolicy != nil {
+		return nil
+	}
+	for _, commit := range []string{p.Change.Commits.Base, p.Change.Commits.Head} {
+		if _, err := p.Repo.Lookup(ctx, commit, dir); !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return fault.Usagef("policy-dir %s is not on the base branch, and this change does not add it", dir).Hintf("correct policy-dir, or remove it to use %s", config.DefaultPolicyDir)
+}
+
 func (p *Prepared) readPrompt(ctx context.Context, commit, name string) (string, error) {
 	data, err := readPolicyFile(ctx, p.Repo, p.Inputs, commit, name, int64(p.Inputs.MaxPromptBytes), "shorten it, or raise max-prompt-bytes")
 	return text.Decode(data), err

@@ -2,7 +2,7 @@
 //
 // [Locate] finds and verifies a pull request's four commits. [Config] reads the
 // repository's configuration. [Compare] makes the diff, its batches and its
-// hashes, which is all that Triage needs. Only if something is left to review
+// hashes, which is all that the gate needs. Only if something is left to review
 // does [Prepared.Stage] write the files that the passes read.
 package prepare
 
@@ -45,6 +45,9 @@ func Compare(ctx context.Context, repo *git.Repo, in config.Reviewing, commits r
 	if err != nil {
 		return nil, err
 	}
+	if err := p.checkPolicyDir(ctx); err != nil {
+		return nil, err
+	}
 	if err := p.loadPrompts(ctx, passes); err != nil {
 		return nil, err
 	}
@@ -64,13 +67,15 @@ func Compare(ctx context.Context, repo *git.Repo, in config.Reviewing, commits r
 		facts, _ := engines.Lookup(pass.Engine) // the static pass has none
 		return !facts.ReadsFiles && !pass.Static()
 	})
-	for _, batch := range p.batches {
+	for i, batch := range p.batches {
 		shown := reviewer.Batch{Diff: batch.Text}
 		if wide {
 			shown.Wide = batch.Wide()
 		}
 		p.shown = append(p.shown, shown)
-		c.Batches = append(c.Batches, review.Batch{Paths: batch.Paths, Bytes: len(shown.Diff), WideBytes: len(shown.Wide)})
+		c.Batches = append(c.Batches, review.Batch{
+			Paths: batch.Paths, Bytes: len(shown.Diff), WideBytes: len(shown.Wide), Digest: review.Hash(shown.Diff)[:16], Ends: diff.Ends(p.batches, i),
+		})
 	}
 	c.Hashes = review.Hashes{Content: review.ContentHash(c.Files), Reviewers: reviewer.Fingerprint(p.Passes, in)}
 	if c.Hashes.Policy, err = p.policyHash(ctx); err != nil {
@@ -118,15 +123,19 @@ func (p *Prepared) checkMerge(ctx context.Context) error {
 	if err != nil || merge.Parents[0] == c.MergeBase {
 		return err
 	}
-	parent := merge.Parents[0]
-	if err := p.Repo.Fetch(ctx, parent); err != nil {
+	return p.CheckLanding(ctx, merge.Parents[0], c.Merge)
+}
+
+// CheckLanding fails if a commit that puts the change on top of parent does more than the diff shows.
+func (p *Prepared) CheckLanding(ctx context.Context, parent, commit string) error {
+	if err := p.Repo.Fetch(ctx, parent, commit); err != nil {
 		return err
 	}
-	exclude, err := p.exclusions(ctx, parent, c.Merge)
+	exclude, err := p.exclusions(ctx, parent, commit)
 	if err != nil {
 		return err
 	}
-	name, err := p.diff.Unexplained(ctx, parent, c.Merge, exclude)
+	name, err := p.diff.Unexplained(ctx, parent, commit, exclude)
 	if err == nil && name != "" {
 		err = fault.New("the merge would change %s in a way that the pull request's diff does not show", name).
 			Hintf("update the branch from its target, by a merge or a rebase, and push")

@@ -119,7 +119,9 @@ func (b *Backtest) survey(ctx context.Context, t *trial) error {
 		t.missing = tasks
 		return nil, errSurveyed
 	}
-	o := p.PullRequest(ctx, b.target(t)).Outcome
+	result := p.PullRequest(ctx, b.target(t))
+	o := result.Outcome
+	t.change, t.key = result.Change, b.shelf(t).key(result.Change.Hashes)
 	if endsAll(o.Failure) {
 		return fmt.Errorf("%s: %w", b.name(t), o.Failure)
 	}
@@ -153,18 +155,13 @@ func (b *Backtest) pipeline(t *trial) pipeline.Pipeline {
 	p := b.Pipeline
 	p.Inputs.Reviewing = t.configuration.inputsFor(t.pull.Number)
 	p.Warn = func(message string) { b.Pipeline.Warn(b.name(t) + ": " + message) }
-	p.Recall = func(c review.Change) review.Report {
-		parts := []string{
-			p.ServerURL, strconv.FormatInt(t.pull.Repository.ID, 10), strconv.Itoa(t.pull.Number), c.Commits.Head,
-			c.Hashes.Content, c.Hashes.Policy, c.Hashes.Reviewers, t.configuration.fingerprint(),
-		}
-		for _, batch := range c.Batches {
-			parts = append(parts, strconv.Itoa(batch.Bytes))
-		}
-		t.change, t.key = c, review.Hash(parts...)
-		return b.Journal.verdicts(t.key)
-	}
+	p.Store = b.shelf(t)
 	return p
+}
+
+func (b *Backtest) shelf(t *trial) *shelf {
+	id := review.Hash(b.Pipeline.ServerURL, strconv.FormatInt(t.pull.Repository.ID, 10), strconv.Itoa(t.pull.Number), t.pull.Head, t.configuration.fingerprint())
+	return &shelf{journal: b.Journal, trial: id, saved: map[review.Unit]bool{}}
 }
 
 // Run reviews what the survey left. A backtest that stops early says why in its report.
@@ -222,7 +219,8 @@ func (b *Backtest) review(ctx context.Context, t *trial, label string) error {
 		}
 		return meter.New(limits), nil
 	}
-	p.UnitEnded = func(result review.Result) { _ = stop(b.Journal.add(t.key, result)) }
+	store := b.shelf(t)
+	store.failed, p.Store = stop, store
 	o := p.PullRequest(ctx, b.target(t)).Outcome
 	switch err := stopped.Load(); {
 	case ctx.Err() != nil:

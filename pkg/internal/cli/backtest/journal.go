@@ -3,10 +3,10 @@ package backtest
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"encoding/json"
 	"os"
 	"path/filepath"
-	"slices"
 	"sync"
 
 	"github.com/gofrs/flock"
@@ -14,6 +14,7 @@ import (
 	"github.com/org/review/pkg/internal/base/fault"
 	"github.com/org/review/pkg/internal/base/workspace"
 	"github.com/org/review/pkg/internal/review"
+	"github.com/org/review/pkg/internal/review/history"
 )
 
 const (
@@ -32,8 +33,10 @@ type Journal struct {
 }
 
 type entry struct {
-	Version int    `json:"version"`
-	Key     string `json:"key"`
+	Version int `json:"version"`
+	// Key names one review, and Trial the pull request and configuration that it is of.
+	Key   string `json:"key"`
+	Trial string `json:"trial,omitempty"`
 	// Result has no verdict if the unit failed, and is then kept for its cost.
 	Result review.Result `json:"result"`
 }
@@ -93,15 +96,12 @@ func (j *Journal) Close() {
 	_ = j.lock.Unlock()
 }
 
-func (j *Journal) add(key string, result review.Result) error {
+func (j *Journal) add(trial, key string, result review.Result) error {
 	if result.Failure != nil {
-		if result.Usage.Requests == 0 {
-			return nil
-		}
 		// The failure stays out: it quotes other programs, and is not yet scrubbed.
 		result = review.Result{Unit: result.Unit, Engine: result.Engine, Usage: result.Usage, Seconds: result.Seconds}
 	}
-	e := entry{journalVersion, key, result}
+	e := entry{journalVersion, key, trial, result}
 	line, _ := json.Marshal(e) // the type is plain
 	j.mu.Lock()
 	defer j.mu.Unlock()
@@ -114,12 +114,18 @@ func (j *Journal) add(key string, result review.Result) error {
 }
 
 // verdicts returns the finished units of a review.
-func (j *Journal) verdicts(key string) (report review.Report) {
+func (j *Journal) verdicts(key string) review.Report {
+	return j.finished(func(e entry) bool { return e.Key == key })
+}
+
+func (j *Journal) finished(wanted func(entry) bool) (report review.Report) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	for _, e := range j.entries[key] {
-		if e.Result.Decision != "" && !slices.ContainsFunc(report, func(r review.Result) bool { return r.Unit == e.Result.Unit }) {
-			report = append(report, e.Result)
+	for _, entries := range j.entries {
+		for _, e := range entries {
+			if wanted(e) && e.Result.Decision != "" {
+				report = append(report, e.Result)
+			}
 		}
 	}
 	return report
@@ -133,4 +139,39 @@ func (j *Journal) spent(key string) (usage review.Usage, seconds float64) {
 		usage, seconds = usage.Plus(e.Result.Usage), seconds+e.Result.Seconds
 	}
 	return usage, seconds
+}
+
+// A shelf is one trial's share of the journal, as the history of its review. It keeps
+// results and no verdict, so each run works the verdict out again.
+type shelf struct {
+	journal *Journal
+	trial   string
+	saved   map[review.Unit]bool
+	// failed, if set, hears when the journal cannot be written.
+	failed func(error) error
+}
+
+func (s *shelf) key(h review.Hashes) string {
+	return review.Hash(s.trial, h.Content, h.Policy, h.Reviewers)
+}
+
+func (s *shelf) Load(context.Context) (history.State, error) {
+	results := s.journal.finished(func(e entry) bool { return e.Trial == s.trial }) // a result's key says whether it still applies
+	return history.State{Entries: []history.Entry{{Ref: history.Ref{ID: "journal"}, Trusted: true, Outcome: review.Outcome{Results: results}}}}, nil
+}
+
+func (s *shelf) Save(_ context.Context, state history.State) error {
+	for _, e := range state.Entries {
+		for _, result := range e.Outcome.Results {
+			paid := result.Failure == nil || result.Usage.Requests > 0
+			if !paid || result.Cached || s.saved[result.Unit] {
+				continue
+			}
+			s.saved[result.Unit] = true
+			if err := s.journal.add(s.trial, s.key(e.Round.Hashes), result); err != nil && s.failed != nil {
+				return s.failed(err)
+			}
+		}
+	}
+	return nil
 }

@@ -52,7 +52,7 @@ func TestJournalSurvivesAKillInsideAWrite(t *testing.T) {
 	for size := len(whole); size >= 0; size -= 41 {
 		dir := holding(t, whole[:size])
 		j := opened(t, dir)
-		if err := j.add("c", review.Result{Decision: verdict.Approve}); err != nil {
+		if err := j.add("", "c", review.Result{Decision: verdict.Approve}); err != nil {
 			t.Fatal(err)
 		}
 		j.Close()
@@ -79,7 +79,7 @@ func TestJournalKeepsOnlyTheCostOfAFailure(t *testing.T) {
 	dir := t.TempDir()
 	j := opened(t, dir)
 	defer j.Close()
-	if err := j.add("a", review.Result{Failure: fault.New("bad key sk-secret"), Decision: verdict.Approve, Usage: review.Usage{Requests: 1, Input: 7}}); err != nil {
+	if err := j.add("", "a", review.Result{Failure: fault.New("bad key sk-secret"), Decision: verdict.Approve, Usage: review.Usage{Requests: 1, Input: 7}}); err != nil {
 		t.Fatal(err)
 	}
 	data, _ := os.ReadFile(filepath.Join(dir, journalName))

@@ -49,6 +49,7 @@ type Options struct {
 type daemon struct {
 	Options
 	store    *store.Store
+	desks    desks
 	governor governor.Governor
 	current  atomic.Pointer[era]
 	// news rings when there may be something to do.

@@ -12,6 +12,7 @@ import (
 	"github.com/org/review/pkg/internal/base/workspace"
 	"github.com/org/review/pkg/internal/daemon/config"
 	"github.com/org/review/pkg/internal/daemon/log"
+	"github.com/org/review/pkg/internal/daemon/store"
 )
 
 // Most of this package is tested through the program, in pkg/daemon.
@@ -58,5 +59,31 @@ func TestSweepTakesHalfMadeRootsAndNothingElse(t *testing.T) {
 		if _, err := os.Stat(path); (err == nil) != want {
 			t.Errorf("%s should stay: %t; %v", path, want, err)
 		}
+	}
+}
+
+func TestASuspendGivesNoPullRequestToASecondWorker(t *testing.T) {
+	db, err := store.Open(t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer db.Close()
+	pull, now := store.Pull{Repository: "org/app", Number: 1}, time.Now()
+	if err := db.Note(now, store.Sighting{Triggers: []store.Trigger{{Pull: pull, Task: store.Review}}}); err != nil {
+		t.Fatal(err)
+	}
+	var d desks
+	claims := func(after time.Duration) bool {
+		_, found, err := d.claim(db, now.Add(after), time.Hour)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return found
+	}
+	if first, second := claims(0), claims(9*time.Hour); !first || second {
+		t.Errorf("claimed at first: %t; and again while its worker has it: %t", first, second)
+	}
+	if d.leave(pull); !claims(9 * time.Hour) {
+		t.Error("a lease that its worker could not give back does not end")
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"log/slog"
 	"net/http"
+	"slices"
+	"sync"
 	"time"
 
 	"github.com/org/review/pkg/internal/base/fault"
@@ -13,7 +15,6 @@ import (
 	"github.com/org/review/pkg/internal/daemon/store"
 	"github.com/org/review/pkg/internal/github"
 	"github.com/org/review/pkg/internal/review"
-	"github.com/org/review/pkg/internal/review/gate"
 )
 
 // The longest pauses before a job that failed is tried again: if that cost nothing, and if it did.
@@ -30,16 +31,38 @@ type shift struct {
 	log *slog.Logger
 }
 
+// desks are the pull requests that workers have now.
+type desks struct {
+	mu   sync.Mutex
+	busy []store.Pull
+}
+
+func (d *desks) claim(db *store.Store, now time.Time, lease time.Duration) (job store.Job, found bool, err error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if job, found, err = db.Claim(now, lease, d.busy...); found {
+		d.busy = append(d.busy, job.Pull)
+	}
+	return job, found, err
+}
+
+func (d *desks) leave(pull store.Pull) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.busy = slices.DeleteFunc(d.busy, func(p store.Pull) bool { return p == pull })
+}
+
 // work takes one job from the queue, and sees it finished or put back.
 func (d *daemon) work(context.Context) (time.Duration, error) {
 	s := d.current.Load()
 	if s.KillSwitch || d.asleep() > 0 {
 		return d.tick(), nil
 	}
-	job, found, err := d.store.Claim(time.Now(), time.Duration(s.Lease))
+	job, found, err := d.desks.claim(d.store, time.Now(), time.Duration(s.Lease))
 	if !found {
 		return d.tick(), err
 	}
+	defer d.desks.leave(job.Pull)
 	w := shift{d, s, job, d.Log.With("pull", job.Pull, "task", job.Task)}
 	if !s.Serves(job.Repository) || !s.Allow.Asker(job.Person) {
 		w.log.Info("dropped: its repository or its person has left the configuration")
@@ -125,7 +148,7 @@ func (w shift) trace(ctx context.Context, gh *github.Client, advisory bool) erro
 	}
 	var ids []int64
 	since := gh.Now().Add(-time.Since(last[0].Started) - 2*time.Second) // on GitHub's clock, which has whole seconds
-	for _, post := range gate.Posts(comments, self, advisory) {
+	for _, post := range review.Posts(comments, advisory, self.Is) {
 		if post.Updated.After(since) {
 			ids = append(ids, post.ID)
 		}

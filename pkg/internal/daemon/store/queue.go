@@ -2,6 +2,7 @@ package store
 
 import (
 	"crypto/rand"
+	"encoding/json"
 	"time"
 )
 
@@ -74,11 +75,16 @@ func (s *Store) Jobs() ([]Job, error) {
 
 // Claim leases the next job that is due, of a pull request that has no live lease.
 // Those that people wait for go first, and those that have failed go last.
-func (s *Store) Claim(now time.Time, lease time.Duration) (job Job, found bool, err error) {
+//
+// busy lists the pull requests that a worker still has. A host that is suspended
+// outsleeps their leases, and its workers then go on as if nothing had happened.
+func (s *Store) Claim(now time.Time, lease time.Duration, busy ...Pull) (job Job, found bool, err error) {
+	pulls, _ := json.Marshal(append([]Pull{}, busy...)) // the type is plain
 	err = s.change(func(t *tx) {
 		found = t.row(selectJobs+`WHERE not_before <= ?1 AND NOT EXISTS (
-				SELECT 1 FROM jobs WHERE repository = job.repository AND number = job.number AND leased_until > ?1)
-			ORDER BY failures, comment = 0, since, rowid LIMIT 1`, moment(now)).into(job.columns()...)
+				SELECT 1 FROM jobs WHERE repository = job.repository AND number = job.number AND leased_until > ?1) AND NOT EXISTS (
+				SELECT 1 FROM json_each(?2) WHERE value ->> 'repository' = job.repository AND value ->> 'number' = job.number)
+			ORDER BY failures, comment = 0, since, rowid LIMIT 1`, moment(now), string(pulls)).into(job.columns()...)
 		if found {
 			job.lease, job.LeasedUntil = rand.Text(), now.Add(lease)
 			t.exec("UPDATE jobs SET lease = ?, leased_until = ? WHERE repository = ? AND number = ? AND task = ?",

@@ -10,52 +10,54 @@ import (
 	"github.com/org/review/pkg/verdict"
 )
 
-// Decide turns the results of the work into the outcome. It accepts only if
+// Decide turns the results of the work into its outcome. It accepts only if
 // every unit has exactly one verdict and no blocker stands.
 func Decide(w Work, report review.Report, r Rules) review.Outcome {
-	if w.Settled != nil {
-		return *w.Settled
-	}
-	o := review.Outcome{Fixes: w.Round.Fixes}
+	o := review.Outcome{Fixes: w.Fixes, Rejected: w.Rejected}
+	j := judge{work: w, Outcome: &o}
 	report = slices.Concat(w.Cached, report)
-	var raised []review.Finding
 	for _, task := range w.Tasks {
 		result := report.Of(task)
-		o.Results = append(o.Results, result)
+		result.Blockers, result.Followups = raisedBy(result, w, result.Blockers), raisedBy(result, w, result.Followups)
+		o.Results, j.open = append(o.Results, result), append(j.open, task.Open...)
 		if result.Failure == nil {
-			raised = append(raised, result.Blockers...)
+			j.raised = append(j.raised, result.Blockers...)
 		}
 	}
-	j := judge{Work: w, Outcome: &o, raised: raised}
 	for i, task := range w.Tasks {
-		j.settlePrior(task, o.Results[i])
+		j.answer(task, o.Results[i])
 	}
-	if r.Key != nil && len(o.Fixed) > 0 && w.Round.Previous != (review.Commits{}) {
+	if w.AfterPush && len(o.Fixed) > 0 {
 		o.Fixes++
 		j.converging = r.ConvergeAfter > 0 && o.Fixes >= r.ConvergeAfter
 	}
 	for _, result := range o.Results {
-		j.weigh(result)
+		j.enter(result)
 	}
-	if w.Standing != nil {
-		o.Rejected = true
-		for _, f := range w.Standing.Blockers {
-			if !f.Unanswered { // its pass has now had its say
-				o.Blockers = review.Add(o.Blockers, f)
-			}
-		}
+	for _, f := range w.Upheld {
+		o.Blockers = review.Add(o.Blockers, f)
 	}
 	o.Followups, o.Fixed, o.Withdrawn = review.Without(o.Followups, o.Blockers), review.Without(o.Fixed, o.Blockers), review.Without(o.Withdrawn, o.Blockers)
 	j.conclude()
 	return o
 }
 
+// raisedBy sets what a finding's reviewer has no say in.
+func raisedBy(result review.Result, w Work, findings []review.Finding) []review.Finding {
+	findings = slices.Clone(findings)
+	for i := range findings {
+		f := &findings[i]
+		f.Passes, f.Round, f.Static, f.Unanswered = []string{result.Pass}, w.Round.Number, result.Engine == review.StaticEngine, false
+	}
+	return findings
+}
+
 // A judge builds one outcome.
 type judge struct {
-	Work
 	*review.Outcome
-	// raised is every blocker in this round's verdicts.
-	raised                []review.Finding
+	work Work
+	// open is the blockers that were put to this round, and raised those in its verdicts.
+	open, raised          []review.Finding
 	converging, converged bool
 }
 
@@ -78,9 +80,9 @@ func (j *judge) postpone(pass string, f review.Finding) {
 	j.Followups, p.Followups = review.Add(j.Followups, f), review.Add(p.Followups, f)
 }
 
-// settlePrior clears the carried blockers that their unit called fixed or
-// withdrawn. One that is unanswered, or that any pass raises again, stands.
-func (j *judge) settlePrior(task review.Task, result review.Result) {
+// answer clears the open blockers that their unit called fixed or withdrawn. One
+// that is unanswered, or that any pass raises again, stands.
+func (j *judge) answer(task review.Task, result review.Result) {
 	j.pass(task.Pass)
 	for _, f := range task.Open {
 		if f.Unanswered = result.Failure != nil; f.Unanswered {
@@ -106,8 +108,8 @@ func (j *judge) settlePrior(task review.Task, result review.Result) {
 	}
 }
 
-// weigh enters a result's new findings.
-func (j *judge) weigh(result review.Result) {
+// enter sorts a result's new findings into blockers and follow-ups.
+func (j *judge) enter(result review.Result) {
 	p := j.pass(result.Pass)
 	p.Results = append(p.Results, result)
 	if result.Failure != nil {
@@ -116,16 +118,14 @@ func (j *judge) weigh(result review.Result) {
 	}
 	j.ByModel = j.ByModel || result.Engine != review.StaticEngine
 	for _, f := range result.Blockers {
-		f.Passes, f.Round, f.Static, f.Unanswered = []string{result.Pass}, j.Round.Number, result.Engine == review.StaticEngine, false
-		carried := review.Index(j.Round.Open, f.ID)
-		switch {
-		case carried >= 0:
-			f.Round = j.Round.Open[carried].Round
+		switch open := review.Index(j.open, f.ID); {
+		case open >= 0:
+			f.Round = j.open[open].Round
 			j.block(result.Pass, f)
 		case j.withdrawn(f):
-			f.Note = "Withdrawn in an earlier round, and its lines have not changed."
+			f.Note = "Withdrawn in an earlier round, and its file has not changed."
 			j.postpone(result.Pass, f)
-		case j.converging && !f.Static && mayWait(f):
+		case j.converging && mayWait(f):
 			f.Note = fmt.Sprintf("Left for later: its lines have not changed, and %d rounds have each fixed a blocker.", j.Fixes)
 			j.postpone(result.Pass, f)
 			j.converged = true
@@ -134,19 +134,25 @@ func (j *judge) weigh(result review.Result) {
 		}
 	}
 	for _, f := range result.Followups {
-		f.Passes, f.Round = []string{result.Pass}, j.Round.Number
 		j.postpone(result.Pass, f)
 	}
 }
 
+// withdrawn reports whether an earlier withdrawal answers a new blocker. The same quote
+// can hide a new defect: a push may have removed the guard that made the line safe, or
+// the objection may now be a graver one. If another pass says so, it blocks by itself.
 func (j *judge) withdrawn(f review.Finding) bool {
-	return slices.ContainsFunc(j.Ledger.Withdrawn, func(w Withdrawal) bool {
-		return w.Binding && w.ID == f.ID && w.Lines == f.Lines
+	return !f.FromLatestPush && slices.ContainsFunc(j.work.Withdrawn, func(w Withdrawal) bool {
+		return w.Binding && w.ID == f.ID && w.Lines == f.Lines && (!grave(f) || w.Category == f.Category)
 	})
 }
 
+func grave(f review.Finding) bool {
+	return f.Category == verdict.Security || f.Category == verdict.DataLoss
+}
+
 func mayWait(f review.Finding) bool {
-	return f.Verified && f.Old && !f.FromLatestPush && f.Category != verdict.Security && f.Category != verdict.DataLoss
+	return f.Verified && f.Old && !f.FromLatestPush && !f.Static && !grave(f)
 }
 
 // conclude sets the statuses, each of which is FAILED until shown otherwise.

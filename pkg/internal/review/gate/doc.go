@@ -1,15 +1,14 @@
-// Package gate is the pure core: it decides, and does no I/O.
+// Package gate has every rule of the review, and does no I/O.
 //
-// A [Snapshot] is what GitHub showed, and a [Change] is what Git showed.
-// [Eligible] and [Admitted] say whether a review may start. [Triage] holds the
-// rules of history, and returns the [Work]: an answer that already stands, or
-// the units still to review. [Decide] turns their results into an [Outcome],
-// whose zero value is FAILED. A [Record] of it is hidden in each of our
-// comments, where the next run's Triage finds it.
+// [Eligible] and [Admitted] say whether a review may start. [Next] is the one
+// decision: given the history and the [Situation], it returns a verdict that
+// stands, or the [Work] that is left. [Decide] turns the work's results into an
+// outcome, and [Remember] turns that into news for the history.
 //
-// Records are untrusted. Whatever one says against a change is believed;
-// whatever it says in favour is believed only under our signature.
+// A run asks Next twice: before the review, and again on a fresh history before
+// anything turns green. [Respond] asks it too, to learn whether a slash command
+// would change the check.
 //
-// [Respond] decides what a slash command does, [Group] which pull requests a
-// merge queue's commit holds, and [MayMerge] when a verdict is enough to merge on.
+// [Group] says which pull requests a merge queue's commit holds, and [MayMerge]
+// when a verdict is enough to merge on.
 package gate

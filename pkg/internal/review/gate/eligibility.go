@@ -50,34 +50,3 @@ func (s Snapshot) Vouched() bool {
 		return s.holds(o.Author, review.RoleWrite) && s.namesHead(o)
 	})
 }
-
-// Writer reports whether the user has write access.
-func (s Snapshot) Writer(u review.User) bool { return s.Roles[u.ID] >= review.RoleWrite }
-
-// holds reports whether the user is a person with that role or a higher one.
-func (s Snapshot) holds(u review.User, role review.Role) bool { return !u.Bot && s.Roles[u.ID] >= role }
-
-// An order is a comment that gives a command, as its own author wrote it.
-type order struct {
-	review.Comment
-	command.Command
-}
-
-// namesHead reports whether a command names the current head, and no earlier one
-// that our comments know of: an author can prepare two that share a short id.
-func (s Snapshot) namesHead(o order) bool {
-	head := s.PullRequest.Head
-	return o.Names(head) && !slices.ContainsFunc(posts(s.Comments, false, s.couldBeUs), func(p Post) bool {
-		return p.Header.Head != head && o.Names(p.Header.Head)
-	})
-}
-
-func (s Snapshot) orders(name command.Name) []order {
-	var orders []order
-	for _, c := range s.Comments {
-		if cmd, ok := command.Parse(c.Body); ok && cmd.Name == name && !c.Tampered {
-			orders = append(orders, order{c, cmd})
-		}
-	}
-	return orders
-}

@@ -1,45 +1,37 @@
 package gate
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/internal/review/command"
+	"github.com/org/review/pkg/internal/review/history"
 )
 
 // FindOverride returns the override in force for the current head, or nil. It
 // needs no Change, because a change that cannot be prepared can be overridden.
 func FindOverride(s Snapshot, r Rules) *review.Override {
-	ended := slices.Concat(readHistory(s, r).ledger().Ended, s.endedOverrides(r))
-	for _, o := range slices.Backward(s.overrides(r)) {
-		if !slices.Contains(ended, o.key()) {
+	for _, o := range slices.Backward(s.orders(command.Override)) {
+		if s.refuse(o, r) == "" && !s.ended(o) {
 			return &review.Override{By: o.Author, Reason: o.Text, URL: o.URL}
 		}
 	}
 	return nil
 }
 
-// overrides returns the well-formed overrides by people who may give one now.
-func (s Snapshot) overrides(r Rules) []order {
-	return slices.DeleteFunc(s.orders(command.Override), func(o order) bool {
-		return r.Override == review.RoleNone || !s.holds(o.Author, r.Override) || o.SHA == "" || o.Text == ""
-	})
+func (s Snapshot) ended(o order) bool {
+	return slices.ContainsFunc(s.State.Ended, func(e history.EndedOverride) bool { return e.Head == review.Short(o.SHA) && o.ID <= e.Comment })
 }
 
-// endedOverrides lists the overrides that a push has ended, so that forcing the
-// branch back to their head does not revive them.
-func (s Snapshot) endedOverrides(r Rules) []string {
-	var keys []string
-	last := s.Newest(AggregateTopic, r)
-	for _, o := range s.overrides(r) {
-		// A run that reached no round left no record, but its comment names its head.
-		pushed := last != nil && last.ID > o.ID && !o.Updated.After(o.Created) && last.Header.Head != "" && !o.Names(last.Header.Head)
-		if pushed || !s.namesHead(o) {
-			keys = append(keys, o.key())
+// EndedOverrides is the news that a push has replaced the heads that some overrides
+// name. The pull request must have been read after its comments, or the override of
+// a head that was pushed in between would be taken for an old one.
+func EndedOverrides(s Snapshot) (news history.State) {
+	for _, o := range s.orders(command.Override) {
+		replaced := func(h history.Head) bool { return h.SHA != s.PullRequest.Head && o.Names(h.SHA) }
+		if slices.ContainsFunc(s.State.Heads, replaced) {
+			news.Ended = append(news.Ended, history.EndedOverride{Head: review.Short(o.SHA), Comment: o.ID})
 		}
 	}
-	return keys
+	return news
 }
-
-func (o order) key() string { return fmt.Sprintf("%d:%s", o.ID, review.Short(o.SHA)) }

@@ -8,7 +8,11 @@ import (
 	"github.com/org/review/pkg/internal/base/text"
 	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/internal/review/command"
+	"github.com/org/review/pkg/internal/review/history"
 )
+
+// maxRetries is how often /retry reruns the check of one head.
+const maxRetries = 3
 
 // A Check is the newest run of the review workflow for the current head.
 type Check struct {
@@ -17,8 +21,15 @@ type Check struct {
 	// Reruns counts those of all the head's runs, the first of which began at Since.
 	Reruns int
 	Since  time.Time
-	// None is set where the gate is a status, and a command's own job does the review.
-	None bool
+	// inferred is set if the history had to stand in for a run.
+	inferred bool
+}
+
+// StatusCheck stands in for a Check where the gate is a commit status, and a command's
+// own job does the review. The history then tells how the last one ended.
+func StatusCheck(s Snapshot) Check {
+	head := s.State.Head(s.PullRequest.Number, s.PullRequest.Head)
+	return Check{Passed: head.Passed, inferred: true}
 }
 
 // A Response is what to do about a command. The zero Response does nothing.
@@ -33,10 +44,10 @@ type Response struct {
 	Reply string
 }
 
-// Respond decides on the command in one comment. It can only cause a review to
-// run, which authorises everything again; so it may read any bot's records, and
-// finds a rejection that was posted with an App's token.
-func Respond(s Snapshot, commentID int64, check Check, r Rules) Response {
+// Respond decides on the command in one comment. head is what is known of the current
+// head. A command can only cause a rerun, which authorises everything again; so the
+// history may come from any bot's records, and needs no key.
+func Respond(s Snapshot, commentID int64, head history.Head, check Check, r Rules) Response {
 	i := slices.IndexFunc(s.Comments, func(c review.Comment) bool { return c.ID == commentID })
 	if i < 0 || s.Comments[i].Tampered {
 		return Response{}
@@ -47,51 +58,26 @@ func Respond(s Snapshot, commentID int64, check Check, r Rules) Response {
 	}
 	o, pr := order{s.Comments[i], cmd}, s.PullRequest
 	if refusal := s.refuse(o, r); refusal != "" {
-		if o.Author.Bot || !s.Writer(o.Author) && o.Author.ID != pr.Author.ID {
+		if o.Author.Bot || !s.Writer(o.Author) && !o.Author.Is(pr.Author) {
 			return Response{}
 		}
 		return Response{Reply: refusal}
 	}
-	if err := Eligible(pr, pr.Head); err != nil {
+	switch err := Eligible(pr, pr.Head); {
+	case err != nil:
 		return Response{Heard: true, Reply: "Nothing was run: " + err.Error() + "."}
-	}
-	if check.Active {
-		if cmd.Name == command.Retry {
-			return Response{Heard: true, Reply: "The review is running now, so there is nothing to retry."}
-		}
+	case check.Active && cmd.Name == command.Retry:
+		return Response{Heard: true, Reply: "The review is running now, so there is nothing to retry."}
+	case check.Active:
 		return Response{Heard: true, Wait: true}
 	}
-	if last := s.LastWord(r); check.None && cmd.Name != command.Review {
-		check.Passed = last.Status == review.Accept && !last.Withheld
-	}
-	h := s.records(r, s.couldBeUs)
-	latest := h.last(func(rec Record) bool { return rec.Commits.Head == pr.Head })
-	rerun, reply := !check.Passed, ""
-	switch cmd.Name {
-	case command.Rebuttal:
-		rerun, reply = answerRebuttal(s, o, h.ledger(), latest, check, r)
-	case command.Retry:
-		rerun, reply = answerRetry(s, h, latest, check, r)
-	case command.Override:
-		// A queue's rejection leaves the pull request's own check green.
-		rerun = rerun || latest != nil && latest.Queue && latest.Outcome.Rejected
-		if slices.Contains(h.ledger().Ended, o.key()) {
-			rerun, reply = false, "A push has ended the override in that comment. To give it again, post a new one."
-		}
-	}
+	r.Reuse = !head.NoReuse // the review's own workflow decides that, and not this one
+	in := Situation{PullRequest: pr, ContentKey: head.ContentKey, Reviewers: head.Reviewers, Override: FindOverride(s, r), Rebuttal: s.Rebuttal(r)}
+	f := forecast{Snapshot: s, rules: r, head: head, check: check, step: Next(s.State, in, r)}
+	f.rejected = len(s.State.Rejections(head.ContentKey)) > 0
+	rerun, reply := f.answer(o)
 	return Response{Heard: true, Rerun: rerun, Reply: reply}
 }
-
-// PostingRuns lists the runs that have posted one of our comments, as us or as any bot.
-func (s Snapshot) PostingRuns() []int64 {
-	var runs []int64
-	for _, post := range posts(s.Comments, false, s.couldBeUs) {
-		runs = append(runs, post.Header.Run)
-	}
-	return runs
-}
-
-func (s Snapshot) couldBeUs(u review.User) bool { return u.Bot || u.ID == s.Self.ID }
 
 // refuse says why a command does not count, or is "".
 func (s Snapshot) refuse(o order, r Rules) string {
@@ -117,29 +103,89 @@ func (s Snapshot) refuse(o order, r Rules) string {
 	return ""
 }
 
-func answerRebuttal(s Snapshot, o order, l Ledger, latest *Record, check Check, r Rules) (rerun bool, reply string) {
-	appeal := appealOf(ByRebuttal, o.Text)
-	if current := s.latestRebuttal(r); current == nil || current.Text != o.Text {
-		return false, "" // a later rebuttal replaces it, and has a job of its own
-	}
-	head, contentKey := review.Short(s.PullRequest.Head), ""
-	if latest != nil {
-		contentKey = latest.Round.Hashes.ContentKey()
-	}
-	// A queue's rejection leaves the pull request's own check green.
-	passed := check.Passed && (latest == nil || !latest.Queue || latest.Outcome.Status == review.Accept)
-	stands := !passed && l.rejection(contentKey) != nil
+// A forecast is what a rerun would do, beside how the check stands now.
+type forecast struct {
+	Snapshot
+	rules Rules
+	head  history.Head
+	check Check
+	step  Step
+	// rejected is set if a rejection stands against the head's content. The check can
+	// be green all the same, after a rejection in the merge queue or by a late run.
+	rejected bool
+}
+
+// staysGreen and staysRed are the two ways in which a rerun would change nothing.
+func (f forecast) staysGreen() bool {
+	overridden := f.step.Outcome.Override != nil && f.head.Status == review.Accept
+	return f.check.Passed && (!f.rejected || overridden)
+}
+
+func (f forecast) staysRed() bool {
+	return !f.check.Passed && f.step.Outcome.Status == review.Reject && f.head.Status == review.Reject
+}
+
+func (f forecast) answer(o order) (rerun bool, reply string) {
 	switch {
-	case l.hasHeard(appeal) && (!stands || !l.unused(appeal, contentKey)):
-		return false, "The review has heard this rebuttal; its answer is in the review's comment."
-	case passed:
-		return false, fmt.Sprintf("No rejection stands for `%s`, so there is nothing to rebut.", head)
-	case !stands:
-		return false, fmt.Sprintf("No rejection is on record for `%s`, whose review did not finish; comment `/retry`, and it will hear this rebuttal.", head)
-	case s.LastWord(r).Failures > maxRetries && !s.Writer(o.Author): // an appeal is not spent by a run that fails
-		return false, s.outOfRetries()
-	case !l.allows(appeal, contentKey, r.MaxAppeals):
-		return false, fmt.Sprintf("This content has had its %s. Push a fix, or ask a maintainer for `/override %s <reason>`.", text.Count(r.MaxAppeals, "rebuttal"), s.PullRequest.Head)
+	case o.Name == command.Rebuttal:
+		return f.answerRebuttal(o)
+	case o.Name == command.Override && f.ended(o):
+		return false, "A push has ended the override in that comment. To give it again, post a new one."
+	case o.Name == command.Review && f.check.inferred && !f.staysRed():
+		return true, "" // a run that was cancelled may have left a passed head's status pending
+	case f.staysGreen():
+		return false, "The review passed, so there is nothing to run again."
+	case f.staysRed():
+		return false, "The review reached a verdict, which another run would repeat. Push a fix, or answer with `/rebuttal <reason>`."
+	case o.Name == command.Retry && f.retries() >= maxRetries:
+		return false, f.outOfRetries()
 	}
 	return true, ""
+}
+
+func (f forecast) answerRebuttal(o order) (rerun bool, reply string) {
+	appeal, head := appealOf(history.ByRebuttal, o.Text), review.Short(f.PullRequest.Head)
+	opens := f.step.Work != nil && !f.step.Work.Rejected && slices.Contains(f.step.Round.Appeals, appeal)
+	// The policy has changed since the head was rejected, so a rerun reviews it afresh.
+	afresh := f.step.Work != nil && !f.rejected && !f.check.Passed && f.head.Status == review.Reject
+	switch {
+	case f.Rebuttal(f.rules).Text != o.Text:
+		return false, "" // a later rebuttal replaces it, and has a job of its own
+	case opens && f.head.Failures > maxRetries && !f.Writer(o.Author): // a run that fails uses no appeal
+		return false, f.outOfRetries()
+	case opens, afresh:
+		return true, ""
+	case heard(f.State, appeal):
+		return false, "The review has heard this rebuttal; its answer is in the review's comment."
+	case f.step.Outcome.Override != nil:
+		return false, fmt.Sprintf("`%s` is overridden, so there is nothing to rebut.", head)
+	case f.staysGreen():
+		return false, fmt.Sprintf("No rejection stands for `%s`, so there is nothing to rebut.", head)
+	case !f.rejected:
+		return false, fmt.Sprintf("No rejection is on record for `%s`, whose review did not finish; comment `/retry`, and it will hear this rebuttal.", head)
+	case f.step.Outcome.Failure != nil:
+		return false, "Nothing was run: " + f.step.Outcome.Failure.Cause + "."
+	}
+	return false, fmt.Sprintf("This content has had its %s. Push a fix, or ask a maintainer for `/override %s <reason>`.", text.Count(f.rules.MaxAppeals, "rebuttal"), f.PullRequest.Head)
+}
+
+// retries counts the head's reruns that no other command accounts for. Only commands
+// that could have caused one count, or anyone could talk a head more retries.
+func (f forecast) retries() int {
+	if f.check.inferred {
+		return f.head.Failures - 1
+	}
+	valid := func(name command.Name) (n int) {
+		for _, o := range f.orders(name) {
+			if !o.Updated.Before(f.check.Since) && f.refuse(o, f.rules) == "" {
+				n++
+			}
+		}
+		return n
+	}
+	return f.check.Reruns - valid(command.Review) - valid(command.Override) - min(valid(command.Rebuttal), f.rules.MaxAppeals)
+}
+
+func (f forecast) outOfRetries() string {
+	return fmt.Sprintf("`%s` has had its %d retries. Push a commit, or ask a maintainer to rerun the job.", review.Short(f.PullRequest.Head), maxRetries)
 }

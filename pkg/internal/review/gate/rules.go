@@ -5,8 +5,6 @@ import "github.com/org/review/pkg/internal/review"
 // Rules are the settings that decisions depend on, from the inputs and config.yml.
 type Rules struct {
 	Passes []review.Pass
-	// Key signs records. Without one, only rejections outlive a run.
-	Key Key
 	// Reuse lets an earlier verdict on the same content stand.
 	Reuse bool
 	// HearRebuttals is false when no comment may reach a prompt.
@@ -20,9 +18,8 @@ type Rules struct {
 	// Bots are reviewed unasked, and auto-merged if AutoMergeBots is set.
 	Bots          []int64
 	AutoMergeBots bool
-	Advisory      bool
-	// Queue is set in a merge queue, where an acceptance by any reviewers will do.
-	Queue bool
+	// AnyReviewers lets an acceptance by other reviewers stand, as in a merge queue.
+	AnyReviewers bool
 }
 
 // Audience is who may rebut and retry.

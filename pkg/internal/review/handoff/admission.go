@@ -3,6 +3,7 @@ package handoff
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"encoding/json"
 	"path/filepath"
 
 	"github.com/org/review/pkg/internal/base/fault"
@@ -14,14 +15,23 @@ import (
 // AdmissionName is an admission's name in its directory.
 const AdmissionName = "admission.json"
 
-// An Admission is what the admit stage hands on: which change, and which units.
+// AdmissionVersion is the format of the admissions that we write.
+const AdmissionVersion = 2
+
+// An Admission is what is to be reviewed: which change, and which units. Between
+// jobs it is a file.
 type Admission struct {
-	Version     int                `json:"version"`
+	Version int `json:"version"`
+	// PullRequest has the head that the run is for.
 	PullRequest review.PullRequest `json:"pull_request"`
-	Change      review.Change      `json:"change"`
-	Config      config.File        `json:"config"`
-	Passes      []review.Pass      `json:"passes"`
-	Work        gate.Work          `json:"work"`
+	// Change has only its head if it was not prepared, as for an override.
+	Change review.Change `json:"change"`
+	Config config.File   `json:"config"`
+	Passes []review.Pass `json:"passes"`
+	// Work is nil if there is nothing to review.
+	Work *gate.Work `json:"work,omitempty"`
+	// Rebuttal is the latest, whether or not the work hears it.
+	Rebuttal *review.Rebuttal `json:"rebuttal,omitempty"`
 	// Self is the identity whose records the work rests on.
 	Self review.User `json:"self,omitzero"`
 	// Anchors are the lines of the diff, by path, that an inline comment can stand on.
@@ -36,15 +46,21 @@ type Admission struct {
 
 // Write stores the admission in a directory, and returns its digest.
 func (a Admission) Write(dir string) (digest string, err error) {
-	a.Version = Version
+	a.Version = AdmissionVersion
 	data := encode(a)
 	return digestOf(data), write(filepath.Join(dir, AdmissionName), data)
 }
 
 // ReadAdmission opens the admission in a directory, and returns its digest too.
 func ReadAdmission(dir string) (a Admission, digest string, err error) {
-	a, data, err := read[Admission](filepath.Join(dir, AdmissionName))
-	return a, digestOf(data), err
+	path := filepath.Join(dir, AdmissionName)
+	data, version, err := read(path, AdmissionVersion)
+	if err == nil && version == 1 {
+		a, err = migrate1(data)
+	} else if err == nil {
+		err = json.Unmarshal(data, &a)
+	}
+	return a, digestOf(data), reading(path, err)
 }
 
 func digestOf(data []byte) string {

@@ -14,7 +14,7 @@ import (
 	"github.com/org/review/pkg/internal/review"
 )
 
-// Version is the format of the files that we write.
+// Version is the format of the reports that we write.
 const Version = 1
 
 // FileName is a report's name in its directory.
@@ -66,9 +66,12 @@ func (r Report) JSON() []byte { return encode(r) }
 func (r Report) Write(path string) error { return write(path, r.JSON()) }
 
 // Read opens a stored report.
-func Read(path string) (Report, error) {
-	r, _, err := read[Report](path)
-	return r, err
+func Read(path string) (r Report, err error) {
+	data, _, err := read(path, Version)
+	if err == nil {
+		err = json.Unmarshal(data, &r)
+	}
+	return r, reading(path, err)
 }
 
 func encode[T Report | Admission](value T) []byte {
@@ -84,31 +87,34 @@ func write(path string, data []byte) error {
 	return err
 }
 
-func read[T Report | Admission](path string) (value T, data []byte, err error) {
-	defer func() {
-		if err != nil {
-			err = fmt.Errorf("reading %s: %w", filepath.Base(path), err)
-		}
-	}()
+// read returns a file and its format, unless that is later than the latest.
+func read(path string, latest int) (data []byte, version int, err error) {
 	file, err := os.Open(path)
 	if err != nil {
-		return value, nil, err
+		return nil, 0, err
 	}
 	defer file.Close()
 	if data, err = io.ReadAll(io.LimitReader(file, MaxBytes+1)); err != nil {
-		return value, nil, err
+		return nil, 0, err
 	}
 	if len(data) > MaxBytes {
-		return value, nil, fmt.Errorf("it is larger than %d bytes", MaxBytes)
+		return nil, 0, fmt.Errorf("it is larger than %d bytes", MaxBytes)
 	}
 	var header struct {
 		Version int `json:"version"`
 	}
 	if err := json.Unmarshal(data, &header); err != nil {
-		return value, nil, err
+		return nil, 0, err
 	}
-	if header.Version != Version {
-		return value, nil, fault.New("its format is %d, and this release reads %d", header.Version, Version).Hintf("use one release of the action in every job")
+	if header.Version < 1 || header.Version > latest {
+		return nil, 0, fault.New("its format is %d, and this release reads up to %d", header.Version, latest).Hintf("use one release of the action in every job")
 	}
-	return value, data, json.Unmarshal(data, &value)
+	return data, header.Version, nil
+}
+
+func reading(path string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("reading %s: %w", filepath.Base(path), err)
 }

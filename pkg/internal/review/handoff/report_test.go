@@ -2,6 +2,7 @@ package handoff
 
 import (
 	"bytes"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/org/review/pkg/internal/review"
+	"github.com/org/review/pkg/internal/review/gate"
 )
 
 // The fixtures are what a release stored. They are never written again.
@@ -30,9 +32,25 @@ func TestFormat1OpensWhole(t *testing.T) {
 	if diff := cmp.Diff(string(stored(t, fixtures+"report-1.json")), string(r.JSON())); err != nil || diff != "" {
 		t.Error(err, diff)
 	}
-	a, data, err := read[Admission](fixtures + "admission-1.json")
-	if diff := cmp.Diff(string(data), string(encode(a))); err != nil || diff != "" {
-		t.Error(err, diff)
+}
+
+func TestAdmissionsOpenWhole(t *testing.T) {
+	for _, name := range []string{"admission-1.json", "admission-2.json"} {
+		dir := t.TempDir()
+		if err := write(filepath.Join(dir, AdmissionName), stored(t, fixtures+name)); err != nil {
+			t.Fatal(err)
+		}
+		a, _, err := ReadAdmission(dir)
+		if err != nil {
+			t.Fatal(err)
+		}
+		w := a.Work
+		got := fmt.Sprintln(a.PullRequest.Title, a.Vouched, a.Config.Exclude, len(a.Passes), len(a.Change.Files), a.Change.Owned, a.Anchors["calc.go"],
+			w.Round.Number, len(w.Round.Follows), w.Round.Previous.Head != "", len(w.Tasks), w.Tasks[0].Open[0].Title, w.Rebuttal.Text, gate.Hears(w.Round, a.Rebuttal))
+		want := "Add Mean true [vendor/**] 2 3 [{@org/go [calc.go]}] [{8 15}] 2 1 true 2 Mean panics on an empty slice No caller passes an empty slice. true\n"
+		if diff := cmp.Diff(want, got); diff != "" {
+			t.Error(name, diff)
+		}
 	}
 }
 

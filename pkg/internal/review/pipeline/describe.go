@@ -5,10 +5,10 @@ import (
 	"slices"
 
 	"github.com/org/review/pkg/internal/base/fault"
-	"github.com/org/review/pkg/internal/change/prepare"
 	"github.com/org/review/pkg/internal/render"
 	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review/handoff"
 	"github.com/org/review/pkg/internal/review/publish"
 	"github.com/org/review/pkg/internal/reviewer/passes"
 )
@@ -19,102 +19,94 @@ const Described Undecided = "DESCRIBED"
 // Describe posts a description of an open pull request, a draft too, and returns
 // the comment's body if it is new. Content that is described costs nothing again.
 func (p Pipeline) Describe(ctx context.Context, target Target) (_ Result, body string) {
-	r := p.begin(target)
-	r.Inputs.Sandbox, r.Inputs.PolicySource = "read-only", "base"
-	var writes []publish.Write
-	o := r.attempt(ctx, func() (_ review.Outcome, err error) {
-		r.undecided = Described
-		writes, err = r.describe(ctx)
-		return review.Outcome{}, err
-	})
-	switch f := o.Failure; {
-	case f == nil:
-	case !r.observed, f.Kind == fault.Cancelled, f.Kind == fault.Superseded, f.Kind == fault.Deferred:
-		return r.result(o), ""
-	default:
-		writes = r.facts(o).NoDescription(r.shown(f))
+	p = p.scrubbing()
+	p.Inputs.Sandbox, p.Inputs.PolicySource = "read-only", "base"
+	code := p.remoteCode(target)
+	code.locate, code.warm = p.locateAny(""), cold
+	defer code.Close()
+	env := p.resolve(target, p.host(target.Number), code)
+
+	a, writes, err := env.describe(ctx, code)
+	if ctx.Err() != nil {
+		err = cancelled(ctx)
 	}
-	r.announced = true
-	_ = r.apply(ctx, writes) // a comment warns for itself
-	if len(writes) > 0 && o.Failure == nil {
+	switch {
+	case err == nil && len(writes) > 0:
 		body = writes[0].Body
+	case err == nil:
+	case !env.thread.loaded, fault.Is(err, fault.Cancelled), fault.Is(err, fault.Superseded), fault.Is(err, fault.Deferred):
+		return env.unpublished(Described, a, nil, err), ""
+	default:
+		writes = publish.NoDescription(env.notice(a), env.thread.observed(), env.shown(fault.From(err)))
 	}
-	return r.result(o), body
+	_ = env.thread.apply(ctx, writes) // a comment warns for itself
+	result := env.unpublished(Described, a, nil, err)
+	result.Published = !env.thread.refused
+	return result, body
 }
 
-func (r *run) describe(ctx context.Context) ([]publish.Write, error) {
-	if err := r.prepareAny(ctx); err != nil || r.facts(review.Outcome{}).Described() {
-		return nil, err
+// notice is the ending of a run that gives no verdict, and has one comment to write.
+func (env Env) notice(a handoff.Admission) publish.Ending {
+	return env.ending(publish.Stopped, a, gate.Step{})
+}
+
+func (env Env) describe(ctx context.Context, code *workbench) (a handoff.Admission, _ []publish.Write, err error) {
+	defer passes.Recover(&err)
+	if a, err = env.identify(ctx); fault.Is(err, fault.Ineligible) {
+		pr := env.thread.live
+		pr.Draft, pr.Target = false, pr.Repository.DefaultBranch
+		err = gate.Eligible(pr, env.thread.head)
 	}
-	i := slices.IndexFunc(r.rules.Passes, func(p review.Pass) bool { return !p.Static() })
+	if err == nil {
+		_, err = env.Store.Load(ctx)
+	}
+	if err == nil {
+		a.Config, err = code.Open(ctx, a.PullRequest, false)
+	}
+	if err == nil {
+		a, err = env.prepare(ctx, a)
+	}
+	if err != nil || publish.Described(env.notice(a), env.thread.observed()) {
+		return a, nil, err
+	}
+	parts, err := code.describe(ctx, a)
+	for i := range parts {
+		// Escaping would hide a secret from the scrubbing of the whole comment.
+		env.scrub.Each(&parts[i].Summary)
+		for j := range parts[i].Changes {
+			env.scrub.Each(&parts[i].Changes[j])
+		}
+	}
+	return a, publish.Description(env.notice(a), env.thread.observed(), parts), err
+}
+
+func (b *workbench) describe(ctx context.Context, a handoff.Admission) ([]review.Description, error) {
+	i := slices.IndexFunc(a.Passes, func(p review.Pass) bool { return !p.Static() })
 	if i < 0 {
 		return nil, fault.New("no pass has a model to write a description").Hintf("add one to passes")
 	}
-	job := passes.Job{
-		Prepared: r.prepared, Request: prepare.Request{PullRequest: r.snapshot.PullRequest},
-		Root: r.root, Engines: r.engines, Info: r.Info, Warn: r.Warn,
+	var tasks []review.Task
+	for batch := range a.Change.Batches {
+		tasks = append(tasks, review.Task{Unit: review.Unit{Pass: a.Passes[i].Name, Batch: batch + 1}})
 	}
-	for batch := range r.change.Batches {
-		job.Tasks = append(job.Tasks, review.Task{Unit: review.Unit{Pass: r.rules.Passes[i].Name, Batch: batch + 1}})
+	if len(tasks) == 0 {
+		return nil, nil
 	}
-	if len(job.Tasks) == 0 {
-		return r.facts(review.Outcome{}).Description(nil), nil
-	}
-	var err error
-	if job.Meter, err = r.meter(ctx, job.Tasks); err != nil {
+	job, err := b.job(ctx, a.PullRequest, tasks)
+	if err != nil {
 		return nil, err
 	}
-	parts, err := job.Describe(ctx, r.rules.Passes[i])
-	for i := range parts {
-		// Escaping would hide a secret from the scrubbing of the whole comment.
-		r.scrub.Each(&parts[i].Summary)
-		for j := range parts[i].Changes {
-			r.scrub.Each(&parts[i].Changes[j])
-		}
-	}
-	return r.facts(review.Outcome{}).Description(parts), err
-}
-
-// prepareAny is Observe and Prepare for an open pull request that need not be
-// eligible for a verdict.
-func (r *run) prepareAny(ctx context.Context) error {
-	if err := r.lookUp(ctx); err != nil {
-		return err
-	}
-	pr := r.snapshot.PullRequest
-	pr.Draft, pr.Target = false, pr.Repository.DefaultBranch
-	if err := gate.Eligible(pr, r.target.Head); err != nil {
-		return err
-	}
-	if err := r.observe(ctx); err != nil {
-		return err
-	}
-	if err := r.openRemote(); err != nil {
-		return err
-	}
-	commits, err := prepare.LocateAny(ctx, r.repo, r.GitHub, r.snapshot.PullRequest, r.target.Head)
-	if err != nil {
-		return err
-	}
-	if err := r.loadConfig(ctx, commits.Base); err != nil {
-		return err
-	}
-	return r.compare(ctx, commits)
+	return job.Describe(ctx, a.Passes[i])
 }
 
 // Decline tells someone who asked for a review why there is none, where no check
 // shows it. It returns the comments written.
 func (p Pipeline) Decline(ctx context.Context, number int, commentID int64, why *fault.Error) []int64 {
-	r := p.begin(Target{Number: number})
-	err := r.lookUp(ctx)
-	if err == nil {
-		err = r.observe(ctx)
+	env := p.onGitHub(Target{Number: number})
+	if _, err := env.Store.Load(ctx); err != nil {
+		env.Warn("could not say why nothing was run: " + explain(err))
+		return nil
 	}
-	if err == nil {
-		err = r.apply(ctx, r.facts(review.Outcome{}).Reply(commentID, "Nothing was run: "+render.Inline(why.Cause)+"."))
-	}
-	if err != nil {
-		r.Warn("could not say why nothing was run: " + explain(err))
-	}
-	return r.written
+	env.reply(ctx, commentID, "Nothing was run: "+render.Inline(why.Cause)+".")
+	return env.thread.written
 }

@@ -1,14 +1,19 @@
-// Package pipeline puts the stages in order:
+// Package pipeline takes a pull request through a review, in three steps:
 //
-//	Observe → Prepare → Triage → Review → Decide → Plan → Apply
+//   - [Admit] reads the pull request and its history, prepares the change, and asks
+//     the gate what is to be reviewed.
+//   - [Review] runs those units, and saves each result as it ends.
+//   - [Settle] reads the history again, asks the gate again, and publishes its answer.
 //
-// Each mode composes the same steps of one [run]. [Pipeline.PullRequest] is the
-// whole flow. [Pipeline.Admit], [Pipeline.Review] and [Pipeline.Publish] are its
-// thirds, for jobs with different permissions. [Pipeline.Queue] runs it for each
-// pull request in a merge group, [Pipeline.Local] for a working tree, and
-// [Pipeline.Respond] decides whether a comment runs it again.
+// Every mode calls the same three. What differs between modes is resolved once, into
+// an [Env]: where the history is kept, which outputs there are, and how the commits
+// are found. [Pipeline.PullRequest] calls the steps in order, and split.go puts files
+// between them. [Pipeline.Queue] reviews each pull request of a merge group,
+// [Pipeline.Local] a working tree, and [Pipeline.Respond] decides whether a comment
+// runs the review again.
 //
-// Only apply.go writes to GitHub.
+// All that is read from or written to a pull request goes through thread.go, and all
+// that touches its code through code.go.
 package pipeline
 
 import (
@@ -21,6 +26,7 @@ import (
 	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/internal/review/gate"
 	"github.com/org/review/pkg/internal/review/handoff"
+	"github.com/org/review/pkg/internal/review/history"
 )
 
 // A Pipeline is the settings and surroundings of reviews. It holds no state, and
@@ -40,10 +46,8 @@ type Pipeline struct {
 	Info, Warn func(string)
 	// Permit, if set, is asked before any model is, and gives the meter to use.
 	Permit func(ctx context.Context, change review.Change, tasks []review.Task) (*meter.Meter, error)
-	// Recall, if set, gives a preview the units that were reviewed before, and
-	// UnitEnded hears of each new one as it ends, on that unit's goroutine.
-	Recall    func(review.Change) review.Report
-	UnitEnded func(review.Result)
+	// Store, if set, keeps a preview's history. A gate's is in its comments.
+	Store history.Store
 }
 
 // A Target is the pull request to review, and how far to trust it.
@@ -56,11 +60,12 @@ type Target struct {
 	Privileged bool
 	// MergeCheckout is set where a checkout, if there is one, must be a merge of Head.
 	MergeCheckout bool
-	// Preview reviews a pull request in any state, with no history and no writes.
+	// Preview reviews a pull request in any state, without its history, and writes nothing.
 	Preview bool
 	// PolicyAt is the commit that a preview reads policy from; "" takes the live tip.
 	PolicyAt string
-	queue    bool
+	// queued is its place in a merge queue, if the run is the queue's.
+	queued *gate.QueueEntry
 }
 
 // A Result is what came of a run.
@@ -75,7 +80,7 @@ type Result struct {
 	Unsigned bool
 	// Written lists the comments and reviews that the run made or edited.
 	Written []int64
-	// Published is set if the outcome was posted, and no comment or status was lost.
+	// Published is set if the outcome was posted, and GitHub refused no comment or status.
 	Published bool
 
 	// Handoff is the file that a stage wrote for the next. Admission is the digest of
@@ -105,20 +110,23 @@ func (r Result) Report() handoff.Report {
 
 // ExitCode is the process's exit code.
 func (r Result) ExitCode() int {
-	if code := r.Outcome.ExitCode(); r.Undecided == "" && (!r.Advisory || code == 2) {
-		return code
+	if r.Undecided != "" || r.Advisory {
+		return 0
 	}
-	return 0
+	return r.Outcome.ExitCode()
 }
 
-// PullRequest takes one pull request through every stage.
+// PullRequest takes one pull request through every step.
 func (p Pipeline) PullRequest(ctx context.Context, target Target) Result {
-	r := p.begin(target)
-	return r.conclude(ctx, func() (review.Outcome, error) {
-		if err := r.admit(ctx, true); err != nil || r.undecided != "" {
-			return review.Outcome{}, err
-		}
-		results, err := r.review(ctx, r.work.Missing(), r.passEnded)
-		return gate.Decide(r.work, results, r.rules), err
-	})
+	return whole(ctx, p.onGitHub(target))
+}
+
+func whole(ctx context.Context, env Env) Result {
+	defer env.Code.Close()
+	a, err := Admit(ctx, env)
+	var results review.Report
+	if err == nil {
+		results, err = Review(ctx, env, a, everything)
+	}
+	return Settle(ctx, env, a, results, err)
 }

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 
 	"github.com/org/review/pkg/internal/base/fault"
+	"github.com/org/review/pkg/internal/change/git"
 	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/internal/review/gate"
 	"github.com/org/review/pkg/internal/review/handoff"
@@ -15,62 +16,45 @@ import (
 
 const rerunAll = "rerun all jobs of this run, with the same inputs in each"
 
-// Admit is the first of three jobs. It decides what is to be reviewed, and writes
-// nothing to GitHub: a refusal too is handed on, for the last job to post.
-func (p Pipeline) Admit(ctx context.Context, target Target) Result {
-	r := p.begin(target)
-	o := r.attempt(ctx, func() (review.Outcome, error) { return review.Outcome{}, r.admit(ctx, false) })
-	admission := handoff.Admission{
-		PullRequest: r.snapshot.PullRequest, Change: r.change, Config: r.file, Passes: r.rules.Passes, Work: r.work,
-		Self: r.snapshot.Self, Anchors: r.anchors, Vouched: r.snapshot.Vouched(), Skipped: r.undecided == Skipped, Failure: r.shown(o.Failure),
+// AdmitStage is the first of three jobs. It writes nothing to GitHub: a refusal too
+// is handed on, for the last job to post.
+func (p Pipeline) AdmitStage(ctx context.Context, target Target) Result {
+	env := p.onGitHub(target)
+	defer env.Code.Close()
+	a, failure := Admit(ctx, env)
+	if ctx.Err() != nil {
+		failure = cancelled(ctx)
 	}
-	digest, err := admission.Write(p.Inputs.OutputDir)
-	if err != nil {
-		return r.result(o.Void(err))
+	a.Failure = env.shown(fault.From(failure))
+	digest, err := a.Write(p.Inputs.OutputDir)
+	result := env.unpublished(Pending, a, nil, cmp.Or(err, failure))
+	if err == nil {
+		result.Handoff, result.Admission = filepath.Join(p.Inputs.OutputDir, handoff.AdmissionName), digest
+		result.Units = len(share(a, everything))
 	}
-	if o.Failure == nil {
-		r.undecided = Pending
-	}
-	result := r.result(o)
-	result.Handoff, result.Admission, result.Units = filepath.Join(p.Inputs.OutputDir, handoff.AdmissionName), digest, len(r.work.Missing())
 	return result
 }
 
-// Review is the second job. It reads the code and can write nothing, and takes
+// ReviewStage is the second job. It reads the code and can write nothing, and takes
 // one shard of the admitted units.
-func (p Pipeline) Review(ctx context.Context, target Target) Result {
-	r := p.begin(target)
-	var digest string
-	o := r.attempt(ctx, func() (o review.Outcome, err error) {
-		var admission handoff.Admission
-		if admission, digest, err = r.readAdmission(); err != nil {
-			return o, err
-		}
-		if admission.Failure != nil {
-			return o, admission.Failure
-		}
-		r.snapshot.PullRequest, r.work, r.undecided = admission.PullRequest, admission.Work, Pending
-		var tasks []review.Task
-		for i, task := range r.work.Missing() {
-			if i%p.Inputs.Shard.Of == p.Inputs.Shard.Index-1 {
-				tasks = append(tasks, task)
-			}
-		}
-		if len(tasks) == 0 {
-			return o, nil
-		}
-		if err := r.prepareAgain(ctx, admission); err != nil {
-			return o, err
-		}
-		o.Results, err = r.review(ctx, tasks, nil)
-		for _, result := range o.Results {
-			if err == nil && result.Failure != nil {
-				err = result.Failure
-			}
-		}
-		return o, err
-	})
-	result := r.result(o)
+func (p Pipeline) ReviewStage(ctx context.Context, target Target) Result {
+	a, digest, err := p.readAdmission(target)
+	p = p.scrubbing()
+	code := p.remoteCode(target)
+	code.locate = func(ctx context.Context, repo *git.Repo, _ review.PullRequest) (review.Commits, error) {
+		c := a.Change.Commits
+		return c, repo.Fetch(ctx, c.Base, c.MergeBase, c.Head, c.Merge)
+	}
+	env := p.resolve(target, p.host(target.Number), code)
+	defer code.Close()
+	var results review.Report
+	if err == nil && len(share(a, p.Inputs.Shard)) > 0 {
+		results, err = env.reviewAgain(ctx, a)
+	}
+	if ctx.Err() != nil {
+		err = cancelled(ctx)
+	}
+	result := env.unpublished(Pending, a, results, err)
 	shard := result.Report()
 	shard.Admission = digest
 	result.Handoff = filepath.Join(p.Inputs.OutputDir, handoff.ShardName(p.Inputs.Shard))
@@ -80,123 +64,95 @@ func (p Pipeline) Review(ctx context.Context, target Target) Result {
 	return result
 }
 
-func (r *run) prepareAgain(ctx context.Context, admission handoff.Admission) error {
-	r.limitSandbox(admission.Vouched)
-	if err := r.openRemote(); err != nil {
-		return err
+// reviewAgain prepares the admitted change on this runner, and reviews the job's shard of it.
+func (env Env) reviewAgain(ctx context.Context, a handoff.Admission) (review.Report, error) {
+	if _, err := env.Code.Open(ctx, a.PullRequest, a.Vouched); err != nil {
+		return nil, err
 	}
-	r.engines.Warm(ctx, admission.Passes)
-	c := admission.Change.Commits
-	if err := r.repo.Fetch(ctx, c.Base, c.MergeBase, c.Head, c.Merge); err != nil {
-		return err
+	here, err := env.prepare(ctx, a)
+	if err != nil {
+		return nil, err
 	}
-	if err := r.compare(ctx, c); err != nil {
-		return err
-	}
-	if r.change.Hashes != admission.Change.Hashes {
-		return fault.New("this job would not review what was admitted: its passes, engine, model, effort, sandbox or policy differ").
+	if here.Change.Hashes != a.Change.Hashes {
+		return nil, fault.New("this job would not review what was admitted: its passes, engine, model, effort, sandbox or policy differ").
 			Hintf("give the admit and review stages the same inputs")
 	}
-	return nil
+	results, err := Review(ctx, env, a, env.Inputs.Shard)
+	for _, result := range results {
+		if err == nil && result.Failure != nil {
+			err = result.Failure
+		}
+	}
+	return results, err
 }
 
-// Publish is the last job. It reads no code, and believes the reports in nothing
+// PublishStage is the last job. It reads no code, and believes the reports in nothing
 // but the units' results.
-func (p Pipeline) Publish(ctx context.Context, target Target) Result {
-	r := p.begin(target)
-	return r.conclude(ctx, func() (o review.Outcome, err error) {
-		if err := r.open(ctx); err != nil {
-			if fault.Is(err, fault.Superseded) || fault.Is(err, fault.Ineligible) {
-				r.salvage(ctx)
-			}
-			return o, err
-		}
-		if err := r.apply(ctx, r.facts(o).Start()); err != nil {
-			return o, err
-		}
-		admission, digest, err := r.readAdmission()
-		switch {
-		case err != nil:
-			return o, err
-		case admission.Failure != nil:
-			return o, admission.Failure
-		case admission.PullRequest.Repository.ID != r.snapshot.PullRequest.Repository.ID:
-			return o, fault.New("the admission is for another repository").Hintf(rerunAll)
-		case admission.Skipped && r.Inputs.Advisory:
-			r.undecided = Skipped
-			return o, nil
-		}
-		if err := r.authorise(); err != nil && gate.FindOverride(r.snapshot, r.rules) == nil {
-			return o, err
-		}
-		if err := r.confirm(admission); err != nil {
-			r.salvage(ctx)
-			return o, err
-		}
-		results, err := r.readReports(digest)
-		return gate.Decide(r.work, results, r.rules), err
-	})
+func (p Pipeline) PublishStage(ctx context.Context, target Target) Result {
+	env := p.onGitHub(target)
+	a, digest, err := p.readAdmission(target)
+	a, err = env.takeOver(ctx, a, err)
+	var results review.Report
+	if err == nil {
+		results, err = env.readReports(a, digest)
+	}
+	return Settle(ctx, env, a, results, err)
 }
 
-// confirm triages again, and takes up the admitted work if it is still what is due.
-func (r *run) confirm(admission handoff.Admission) error {
-	self := r.snapshot.Self
-	work, ok := gate.Confirm(admission.Work, gate.Triage(r.snapshot, r.change, r.rules), admission.Self.ID == self.ID)
+// takeOver checks that this job can publish what was admitted. If there is no
+// admission, it finds the pull request by itself, to say so there.
+func (env Env) takeOver(ctx context.Context, a handoff.Admission, failure error) (handoff.Admission, error) {
+	own, err := env.identify(ctx)
 	switch {
-	case ok:
-		r.work = work
-		return nil
-	case admission.Self.ID != self.ID:
-		return fault.New("the admit job read the comments of %s, but the earlier rounds are in those of %s", admission.Self.Login, self.Login).
-			Hintf("give admit and publish a github-token of the same identity")
+	case a.PullRequest.Number == 0:
+		return own, cmp.Or(err, failure)
+	case own.PullRequest.Number == 0, failure != nil:
+		return a, cmp.Or(failure, err)
+	case a.PullRequest.Repository.ID != own.PullRequest.Repository.ID:
+		return own, fault.New("the admission is for another repository").Hintf(rerunAll)
 	}
-	return fault.New("the pull request's history has changed since this head was admitted").Hintf(rerunAll)
+	a.Skipped = a.Skipped && env.Inputs.Advisory
+	state, err := env.Store.Load(ctx)
+	if self := env.thread.Self; err == nil && !self.Is(a.Self) && len(state.Entries) > 0 {
+		// The passes were not given the open blockers, so only a verdict that stands will do.
+		if a.Work = nil; gate.Next(state, env.situation(a), env.rules(a)).Work != nil {
+			err = fault.New("the admit job read the comments of %s, but the earlier rounds are in those of %s", a.Self.Login, self.Login).
+				Hintf("give admit and publish a github-token of the same identity")
+		}
+	}
+	return a, err
 }
 
-// salvage keeps what the review stage rejected, and the appeal that this spent, when
-// its results can no longer be the verdict. One job would have posted them already.
-func (r *run) salvage(ctx context.Context) {
-	admission, digest, err := r.readAdmission()
-	if err != nil || admission.Failure != nil {
-		return
-	}
-	past := *r // the run itself goes on to its failure, with no round
-	past.work = admission.Work
-	results, _ := past.readReports(digest) // whatever can be read
-	if o := gate.Decide(past.work, results, r.rules); len(results) > 0 && o.Rejected && (r.observed || past.observe(ctx) == nil) {
-		past.keepRejections(ctx, o)
-		r.snapshot.Comments = past.snapshot.Comments
-	}
-}
-
-// readAdmission takes the change and the configuration from the admit stage, if
-// its file is for the pull request and head of this job's own event.
-func (r *run) readAdmission() (handoff.Admission, string, error) {
-	admission, digest, err := handoff.ReadAdmission(r.Inputs.InputDir)
+// readAdmission opens the admit stage's file, if it is for the pull request and head
+// of this job's own event. Its error is also the one that the admission hands on.
+func (p Pipeline) readAdmission(target Target) (handoff.Admission, string, error) {
+	a, digest, err := handoff.ReadAdmission(p.Inputs.InputDir)
 	switch {
 	case err != nil:
-		return admission, "", fault.New("the admit stage left no usable result: %w", err).Hintf("see the admit job's log, and " + rerunAll)
-	case r.Inputs.AdmissionDigest != "" && r.Inputs.AdmissionDigest != digest:
-		return admission, "", fault.New("%s is not the file that the admit stage wrote", handoff.AdmissionName).Hintf(rerunAll)
-	case admission.Failure != nil && admission.PullRequest.Number == 0:
-		return admission, digest, nil // it did not get as far as the pull request
-	case admission.PullRequest.Number != r.target.Number || admission.Change.Commits.Head != r.target.Head:
-		return admission, "", fault.New("the admission is for #%d at %s, not for this head", admission.PullRequest.Number, review.Short(admission.Change.Commits.Head)).Hintf(rerunAll)
+		err = fault.New("the admit stage left no usable result: %w", err).Hintf("see the admit job's log, and " + rerunAll)
+	case p.Inputs.AdmissionDigest != "" && p.Inputs.AdmissionDigest != digest:
+		err = fault.New("%s is not the file that the admit stage wrote", handoff.AdmissionName).Hintf(rerunAll)
+	case a.Failure != nil && a.PullRequest.Number == 0: // it did not get as far as the pull request
+		return a, digest, a.Failure
+	case a.PullRequest.Number != target.Number || a.Change.Commits.Head != target.Head:
+		err = fault.New("the admission is for #%d at %s, not for this head", a.PullRequest.Number, review.Short(a.Change.Commits.Head)).Hintf(rerunAll)
+	case a.Failure != nil:
+		return a, digest, a.Failure
+	default:
+		return a, digest, nil
 	}
-	r.configure(admission.Config)
-	r.change, r.anchors, r.rules.Passes = admission.Change, admission.Anchors, admission.Passes
-	return admission, digest, nil
+	return handoff.Admission{Change: review.Change{Commits: review.Commits{Head: target.Head}}}, "", err
 }
 
 // readReports gathers the results that the work lacks. Decide then insists on each.
-func (r *run) readReports(admission string) (review.Report, error) {
-	missing := r.work.Missing()
+func (env Env) readReports(a handoff.Admission, digest string) (review.Report, error) {
+	missing := share(a, everything)
 	if len(missing) == 0 {
 		return nil, nil
 	}
-	results, err := handoff.Gather(r.Inputs.InputDir, handoff.Expected{Admission: admission, Commits: r.change.Commits, Passes: r.rules.Passes, Tasks: missing})
+	results, err := handoff.Gather(env.Inputs.InputDir, handoff.Expected{Admission: digest, Commits: a.Change.Commits, Passes: a.Passes, Tasks: missing})
 	for i := range results {
-		results[i] = reviewer.Scrubbed(results[i], r.scrub)
+		results[i] = reviewer.Scrubbed(results[i], env.scrub)
 	}
 	if err != nil {
 		f := fault.From(fmt.Errorf("the review stage left no usable result: %w", err)).Of("")
@@ -205,9 +161,9 @@ func (r *run) readReports(admission string) (review.Report, error) {
 	}
 	// Each shard kept to the budget by itself.
 	switch spent := results.Spent(); {
-	case spent.Tokens() > r.Inputs.MaxTokens:
+	case spent.Tokens() > env.Inputs.MaxTokens:
 		err = fault.New("the shards together spent %d tokens, more than max-tokens", spent.Tokens()).Of(fault.Budget).Hintf("raise max-tokens")
-	case r.Inputs.MaxCostUSD > 0 && spent.CostUSD > r.Inputs.MaxCostUSD:
+	case env.Inputs.MaxCostUSD > 0 && spent.CostUSD > env.Inputs.MaxCostUSD:
 		err = fault.New("the shards together spent %.2f USD, more than max-cost-usd", spent.CostUSD).Of(fault.Budget).Hintf("raise max-cost-usd")
 	}
 	return results, err

@@ -2,168 +2,141 @@ package publish
 
 import (
 	"slices"
-	"strconv"
-	"strings"
 
-	"github.com/org/review/pkg/internal/base/fault"
 	"github.com/org/review/pkg/internal/render"
 	"github.com/org/review/pkg/internal/review"
-	"github.com/org/review/pkg/internal/review/gate"
 )
 
 // maxFolds bounds the requests that tidying costs one run.
 const maxFolds = 12
 
-func (f Facts) posts() []gate.Post {
-	return gate.Posts(f.Snapshot.Comments, f.Snapshot.Self, f.Rules.Advisory)
+// PassComments gives each pass a comment in each round, as soon as it ends.
+type PassComments struct{}
+
+// Reconcile implements Sink.
+func (PassComments) Reconcile(e Ending, seen Observed) (writes []Write) {
+	for _, pass := range e.Outcome.Passes {
+		topic := review.PassTopic(pass.Name)
+		post := seen.unfolded(topic, e.RoundID)
+		said := post != nil && post.Header.Status == pass.Status
+		paid := slices.ContainsFunc(pass.Results, func(r review.Result) bool { return !r.Cached })
+		body := func() string {
+			return e.body(topic, review.Header{Status: pass.Status}, func(room int) string { return render.Pass(e.View, pass, room) })
+		}
+		switch {
+		case e.Phase == Overtaken && len(pass.Blockers) > 0 && !said:
+			writes = append(writes, put(nil, topic, body())...)
+		case (e.Phase == Running || e.Phase == Ended) && (paid || !said):
+			writes = append(writes, put(post, topic, body())...)
+		}
+	}
+	return writes
 }
 
-func (f Facts) newest(topic gate.Topic) *gate.Post { return f.Snapshot.Newest(topic, f.Rules) }
-
-// passPost returns a pass's comment of this round, or nil.
-func (f Facts) passPost(name string) *gate.Post {
-	if post := f.newest(gate.PassTopic(name)); post != nil && post.Header.Round == f.View.Round {
-		return post
+// unfolded returns a round's comment on a topic, unless another round's aggregate has
+// come after it. That has folded it away, and nobody would see an edit.
+func (seen Observed) unfolded(topic review.Topic, round string) *review.Post {
+	for _, post := range slices.Backward(seen.Posts) {
+		switch id := post.Header.RoundID; {
+		case post.Topic == topic && id == round:
+			return &post
+		case post.Topic == review.AggregateTopic && id != round && id != "":
+			return nil
+		}
 	}
 	return nil
 }
 
-// current reports whether this very run has written the post, with that status.
-func (f Facts) current(post *gate.Post, status review.Status) bool {
-	return post != nil && post.Header.Status == status && slices.Contains(f.Written, post.ID)
+// Aggregate gives each round a comment with the verdict, and folds the round before.
+type Aggregate struct{}
+
+// Reconcile implements Sink.
+func (Aggregate) Reconcile(e Ending, seen Observed) []Write {
+	if e.Phase != Ended || e.repeats(seen) {
+		return nil
+	}
+	// An outcome that has no round, such as an override, shares its head's comment.
+	post := seen.newest(review.AggregateTopic)
+	if post != nil {
+		sameRound := e.RoundID != "" && post.Header.RoundID == e.RoundID
+		if sameHead := post.Header.Head == e.head() && (e.RoundID == "" || post.Header.RoundID == ""); !sameRound && !sameHead {
+			post = nil
+		}
+	}
+	return append(e.aggregate(post), e.folds(seen, post)...)
 }
 
-// aggregatePost returns the aggregate to edit: this round's, or where either
-// outcome has no round, this head's. It is nil when a new one is due.
-func (f Facts) aggregatePost() *gate.Post {
-	post := f.newest(gate.AggregateTopic)
-	switch {
-	case post == nil, f.Publishing.Sticky:
-		return post
-	case post.Header.Round == f.View.Round && f.View.Round > 0:
-		return post
-	case post.Header.Head == f.head() && (f.View.Round == 0 || post.Header.Round == 0):
-		return post
+// Sticky keeps the verdict in one comment, through every round.
+type Sticky struct{}
+
+// Reconcile implements Sink.
+func (Sticky) Reconcile(e Ending, seen Observed) []Write {
+	if e.Phase == Running && len(e.Outcome.Passes) > 0 || e.Phase == Ended && !e.repeats(seen) {
+		return e.aggregate(seen.newest(review.AggregateTopic))
 	}
 	return nil
 }
 
-func (f Facts) passComment(pass review.PassOutcome) []Write {
-	post := f.passPost(pass.Name)
-	if post != nil && !slices.ContainsFunc(pass.Results, func(r review.Result) bool { return !r.Cached }) && post.Header.Status == pass.Status {
-		return nil // an earlier run of this round said it all
-	}
-	return put(post, f.passBody(pass, post))
+// repeats reports whether the ending adds nothing to what the pull request shows.
+func (e Ending) repeats(seen Observed) bool { return e.Repeat && !seen.failedLast() }
+
+// failedLast reports whether our last word in the conversation is a failure.
+func (seen Observed) failedLast() bool {
+	last := seen.newest(review.AggregateTopic)
+	return last != nil && last.Header.Status == review.Failed
 }
 
-func (f Facts) passBody(pass review.PassOutcome, old *gate.Post) string {
-	return f.body(gate.PassTopic(pass.Name), pass.Status, old, func(room int) string { return render.Pass(f.View, pass, room) })
+func (e Ending) aggregate(old *review.Post) []Write {
+	if old != nil && e.RoundID == "" {
+		e.RoundID = old.Header.RoundID // it stays that round's comment
+	}
+	return put(old, review.AggregateTopic, e.aggregateBody())
 }
 
-func (f Facts) aggregateComment() []Write {
-	post := f.aggregatePost()
-	return put(post, f.body(gate.AggregateTopic, f.View.Outcome.Status, post, func(room int) string { return render.Aggregate(f.View, room) }))
+func (e Ending) aggregateBody() string {
+	header := review.Header{Status: e.Outcome.Status, Blockers: e.blockers()}
+	return e.body(review.AggregateTopic, header, func(room int) string { return render.Aggregate(e.View, room) })
 }
 
-// body puts the marker before a comment's visible text, and the header and the
-// record after it. An outcome without a record keeps the one that it overwrites.
-func (f Facts) body(topic gate.Topic, status review.Status, old *gate.Post, visible func(room int) string) string {
-	header := gate.Header{Head: f.head(), Run: f.View.RunID, Round: f.View.Round, Status: status, AutoMerge: f.enablesAutoMerge()}
-	if topic == gate.AggregateTopic {
-		header.Failures, header.Withheld, header.Blockers = f.failures(status), len(f.SharedWith) > 0, f.blockers()
-	}
-	encoded := ""
-	switch {
-	case f.Record != nil:
-		encoded = f.Record.Encode(f.Rules.Key)
-	case old != nil:
-		encoded, header.Round = gate.EncodedIn(old.Body), old.Header.Round
-	}
-	marker, trailer := topic.Marker(f.Rules.Advisory)+"\n", strings.TrimRight("\n\n"+header.Line()+"\n"+encoded, "\n")
+// body makes a verdict's comment, and leaves room for the record.
+func (e Ending) body(topic review.Topic, h review.Header, words func(room int) string) string {
+	const limit = review.MaxComment - review.MaxRecord
+	h.Head, h.Run, h.Round, h.RoundID = e.head(), e.RunID, e.Round, e.RoundID
 	// A mask can be longer than its secret, so the text is measured once scrubbed.
-	for room := render.MaxComment - len(marker) - len(trailer); ; room = room * 3 / 4 {
-		if body := marker + f.Scrub.Text(visible(room)) + trailer; len(body) <= render.MaxComment {
+	for room := limit - len(topic.Body(e.Advisory, "", h)); ; room = room * 3 / 4 {
+		if body := topic.Body(e.Advisory, e.Scrub.Text(words(room)), h); len(body) <= limit {
 			return body
 		}
 	}
 }
 
-// failures counts this head's failed runs, with this one.
-func (f Facts) failures(status review.Status) int {
-	n := f.Snapshot.LastWord(f.Rules).Failures
-	if status == review.Failed && !f.View.Pending {
-		n++
-	}
-	return n
-}
-
 // blockers digests the ids of those that stand.
-func (f Facts) blockers() string {
+func (e Ending) blockers() string {
 	var ids []string
-	for _, finding := range f.View.Outcome.Blockers {
+	for _, finding := range e.Outcome.Blockers {
 		ids = append(ids, finding.ID)
 	}
 	slices.Sort(ids)
 	return review.Hash(ids...)[:12]
 }
 
-func put(old *gate.Post, body string) []Write {
-	switch {
-	case old == nil:
-		return []Write{{Action: Create, Body: body}}
-	case old.Body == body:
+// folds hides what the verdict outdates: the last aggregate, unless that is the one
+// that it is written into, and the pass comments of the round before. A failure that
+// has no round leaves those, since its retry may go on with them.
+func (e Ending) folds(seen Observed, into *review.Post) (writes []Write) {
+	if into != nil && (into.Header.RoundID == e.RoundID || e.RoundID == "") {
 		return nil
 	}
-	return []Write{{Action: Edit, ID: old.ID, Body: body}}
-}
-
-// notice is a comment of which a pull request has one, edited in place.
-func (f Facts) notice(topic gate.Topic, visible string) []Write {
-	header := gate.Header{Head: f.head(), Run: f.View.RunID}
-	return put(f.newest(topic), topic.Marker(f.Rules.Advisory)+"\n"+f.Scrub.Text(visible)+"\n\n"+header.Line())
-}
-
-// Reply answers a command in one line. An edited command's reply is edited too.
-func (f Facts) Reply(commentID int64, line string) []Write {
-	return f.notice(gate.ReplyTopic(strconv.FormatInt(commentID, 10)), line)
-}
-
-// AutoMergeFailed reports that GitHub refused auto-merge.
-func (f Facts) AutoMergeFailed(failure *fault.Error) []Write {
-	return f.notice(gate.AutoMergeTopic, render.AutoMergeFailure(f.head(), failure))
-}
-
-// AutoMergeEnabled puts an end to that report, if there is one.
-func (f Facts) AutoMergeEnabled() []Write {
-	if f.newest(gate.AutoMergeTopic) == nil {
-		return nil
-	}
-	return f.notice(gate.AutoMergeTopic, "Codex Review has since enabled auto-merge for "+render.Code(review.Short(f.head()))+".")
-}
-
-// folds hides the last round's comments, when a new aggregate replaces its own.
-// Earlier rounds were folded in their turn.
-func (f Facts) folds() []Write {
-	if f.aggregatePost() != nil {
-		return nil
-	}
-	var writes []Write
-	lastAggregate := f.newest(gate.AggregateTopic)
-	for _, post := range slices.Backward(f.posts()) {
-		outdated := post.Topic.IsVerdict() && (post.Header.Round != f.View.Round || post.Topic == gate.AggregateTopic)
-		folded := lastAggregate != nil && post.ID < lastAggregate.ID && post.Header.Round != lastAggregate.Header.Round
-		if outdated && !folded && len(writes) < maxFolds {
+	last := seen.newest(review.AggregateTopic)
+	for _, post := range slices.Backward(seen.Posts) {
+		outdated := into == nil && last != nil && post.ID == last.ID
+		if post.Topic.IsVerdict() && post.Topic != review.AggregateTopic && e.RoundID != "" && post.Header.RoundID != e.RoundID {
+			shown := seen.unfolded(post.Topic, post.Header.RoundID)
+			outdated = shown != nil && shown.ID == post.ID
+		}
+		if outdated && len(writes) < maxFolds {
 			writes = append(writes, Write{Action: Fold, ID: post.ID, NodeID: post.NodeID})
 		}
 	}
 	return writes
-}
-
-// admitted puts an end to the refusal that a review has overtaken.
-func (f Facts) admitted() []Write {
-	refusal := f.newest(gate.StatusTopic)
-	if refusal == nil || refusal.Header.Head == "" || f.View.Outcome.Status == review.Failed {
-		return nil
-	}
-	return put(refusal, gate.StatusTopic.Marker(f.Rules.Advisory)+"\nCodex Review has admitted "+render.Code(review.Short(f.head()))+".")
 }

@@ -41,10 +41,8 @@ type Job struct {
 	// Sources says where dependencies may come from; the job fills in the rest.
 	Sources    deps.Request
 	Info, Warn func(string)
-	// PassEnded, if set, is called with all results so far, one call at a time.
-	PassEnded func(pass string, soFar review.Report)
-	// UnitEnded, if set, is called with each result at once, on its unit's goroutine.
-	UnitEnded func(review.Result)
+	// Ended is called after each unit with all results so far, one call at a time.
+	Ended func(soFar review.Report)
 }
 
 // Run reviews the tasks. An error means that no model was asked.
@@ -60,18 +58,17 @@ func (j Job) Run(ctx context.Context) (review.Report, error) {
 		all    sync.WaitGroup
 		crash  error
 	)
+	ended := func(result review.Result) {
+		mu.Lock()
+		defer mu.Unlock()
+		defer Recover(&crash)
+		if report = append(report, result); ctx.Err() == nil {
+			j.Ended(slices.Clone(report))
+		}
+	}
 	slots := make(chan struct{}, j.slots(len(active)))
 	for _, pass := range active {
-		all.Go(func() {
-			results := j.runPass(ctx, b, pass, slots)
-			mu.Lock()
-			defer mu.Unlock()
-			defer Recover(&crash)
-			report = append(report, results...)
-			if j.PassEnded != nil && ctx.Err() == nil {
-				j.PassEnded(pass.Name, slices.Clone(report))
-			}
-		})
+		all.Go(func() { j.runPass(ctx, b, pass, slots, ended) })
 		if !j.Inputs.ParallelPasses {
 			all.Wait()
 		}
@@ -91,11 +88,9 @@ func (j Job) tasksOf(pass review.Pass) []review.Task {
 	return slices.DeleteFunc(slices.Clone(j.Tasks), func(t review.Task) bool { return t.Pass != pass.Name })
 }
 
-func (j Job) runPass(ctx context.Context, b *staged, pass review.Pass, slots chan struct{}) review.Report {
-	tasks := j.tasksOf(pass)
-	results := make(review.Report, len(tasks))
+func (j Job) runPass(ctx context.Context, b *staged, pass review.Pass, slots chan struct{}, ended func(review.Result)) {
 	var units sync.WaitGroup
-	for i, task := range tasks {
+	for _, task := range j.tasksOf(pass) {
 		slots <- struct{}{}
 		units.Go(func() {
 			defer func() { <-slots }()
@@ -103,13 +98,10 @@ func (j Job) runPass(ctx context.Context, b *staged, pass review.Pass, slots cha
 			if err != nil {
 				result = review.Result{Unit: task.Unit, Engine: pass.Engine, Model: j.Inputs.ModelOf(pass), Failure: fault.From(err)}
 			}
-			if results[i] = result; j.UnitEnded != nil {
-				j.UnitEnded(result)
-			}
+			ended(result)
 		})
 	}
 	units.Wait()
-	return results
 }
 
 func (j Job) runUnit(ctx context.Context, b *staged, pass review.Pass, task review.Task) (result review.Result, err error) {
@@ -139,6 +131,9 @@ func (j Job) runUnit(ctx context.Context, b *staged, pass review.Pass, task revi
 	}
 	result = b.reviewer(pass, dir, say).Review(ctx, task)
 	result.Seconds = time.Since(start).Round(time.Millisecond).Seconds()
+	if !result.DiffOnly && !pass.Static() {
+		result.Submodules = b.submodules
+	}
 	if result.Failure != nil {
 		say("no verdict: " + result.Failure.Cause)
 	} else {

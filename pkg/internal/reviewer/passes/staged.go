@@ -18,9 +18,6 @@ import (
 	"github.com/org/review/pkg/internal/reviewer"
 )
 
-// maxEvidenceBytes is the largest file in which a quote is looked for.
-const maxEvidenceBytes = 32 << 20
-
 // staged is what the units of a job share: the files, the brief and the engines.
 type staged struct {
 	Job
@@ -28,6 +25,8 @@ type staged struct {
 	brief    *reviewer.Brief
 	evidence *reviewer.Evidence
 	engines  map[string]engine.Engine
+	// submodules are those whose new source is staged.
+	submodules []string
 }
 
 // setUp stages what the passes need while their engines open, and waits for both.
@@ -39,13 +38,7 @@ func (j Job) setUp(ctx context.Context, passes []review.Pass) (*staged, error) {
 	}
 	j.Engines.Warm(ctx, passes)
 	b := &staged{Job: j, work: j.Root.Path("work"), engines: map[string]engine.Engine{}}
-	b.evidence = &reviewer.Evidence{
-		Change: j.Change, Previous: j.Work.Round.Previous.Head, Scrub: j.Scrub,
-		Read: func(ctx context.Context, commit, path string) ([]byte, error) {
-			file, err := j.Repo.ReadFile(ctx, commit, path, maxEvidenceBytes)
-			return file.Data, err
-		},
-	}
+	b.evidence = j.Evidence(j.Work.Round.Previous.Head, j.Scrub)
 	group, groupCtx := errgroup.WithContext(ctx)
 	group.Go(func() (err error) {
 		defer Recover(&err)
@@ -94,6 +87,7 @@ func (b *staged) stage(ctx context.Context, passes []review.Pass) error {
 	// Dependencies come last, as they may take only the room that is left.
 	sources := b.Sources
 	sources.Repo, sources.Change, sources.Dir, sources.Scratch, sources.MaxBytes = b.Repo, b.Change, dir, b.Root.Path(), max(budget.Left(), 1)
+	sources.Staged = func(submodule string) { b.submodules = append(b.submodules, submodule) }
 	for _, warning := range deps.Stage(ctx, sources) {
 		b.Warn(warning)
 	}

@@ -18,15 +18,15 @@ import (
 func init() {
 	define(map[string]verb{
 		"commit": (*world).commit, "repo": (*world).configure, "pr": (*world).pr, "say": (*world).say, "resay": (*world).resay,
-		"fault": (*world).fault, "before": (*world).before, "tamper": (*world).tamper,
+		"crowd": (*world).crowd, "fault": (*world).fault, "before": (*world).before, "tamper": (*world).tamper,
 		"comment": (*world).findComment, "comments": (*world).countComments, "show": (*world).show,
 	})
 }
 
-// edits reads PATH=TEXT, PATH<FILE, PATH>TARGET (a symlink) and -PATH.
+// edits reads PATH=TEXT, PATH<FILE, PATH>TARGET (a symlink), PATH^COMMIT (a submodule) and -PATH.
 func edits(ts *testscript.TestScript, args []string) (list []githubtest.Edit) {
 	for _, arg := range args {
-		i := strings.IndexAny(arg, "=<>")
+		i := strings.IndexAny(arg, "=<>^")
 		switch {
 		case i < 0:
 			list = append(list, githubtest.Delete(arg[1:]))
@@ -34,6 +34,8 @@ func edits(ts *testscript.TestScript, args []string) (list []githubtest.Edit) {
 			list = append(list, githubtest.Write(unescape(arg[:i]), unescape(arg[i+1:])+"\n"))
 		case arg[i] == '<':
 			list = append(list, githubtest.Write(unescape(arg[:i]), ts.ReadFile(arg[i+1:])))
+		case arg[i] == '^':
+			list = append(list, githubtest.Submodule(arg[:i], arg[i+1:]))
 		default:
 			list = append(list, githubtest.Symlink(arg[:i], arg[i+1:]))
 		}
@@ -177,6 +179,13 @@ func (w *world) say(_ *testscript.TestScript, _ bool, args []string) {
 		w.comment = w.pull.Comment(args[0], unescape(args[1])).ID
 	}
 	w.startCommand("created")
+}
+
+// crowd NAME N TEXT: that many strangers each comment, and start no run.
+func (w *world) crowd(_ *testscript.TestScript, _ bool, args []string) {
+	for i := range must(strconv.Atoi(args[1])) {
+		w.pull.Comment(fmt.Sprint(args[0], i), unescape(args[2]))
+	}
 }
 
 // resay LOGIN TEXT: edit the last comment that a person wrote.

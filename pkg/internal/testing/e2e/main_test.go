@@ -87,6 +87,14 @@ func TestScripts(t *testing.T) {
 		}
 	}
 	testscript.Run(t, testscript.Params{
+		// A script that needs the first release says `[!first-release] skip`, for a clone without its commit.
+		Condition: func(name string) (bool, error) {
+			if name != "first-release" {
+				return false, fmt.Errorf("unknown condition %q", name)
+			}
+			_, err := os.Stat(testbed.FirstRelease())
+			return err == nil, nil
+		},
 		Files: scripts(), Cmds: commands, UpdateScripts: *update,
 		Setup: func(env *testscript.Env) error {
 			w := newWorld(env.WorkDir)

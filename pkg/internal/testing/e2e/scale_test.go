@@ -6,6 +6,8 @@ import (
 	"math/rand/v2"
 	"regexp"
 	"strings"
+	"sync"
+	"syscall"
 	"testing"
 
 	"github.com/org/review/pkg/internal/review/handoff"
@@ -53,7 +55,7 @@ func TestEachChangedLineReachesEachPassOnce(t *testing.T) {
 				continue
 			}
 			batches++
-			for _, line := range regexp.MustCompile(`(?m)^\+unique line \d+$`).FindAllString(r.Prompt, -1) {
+			for _, line := range regexp.MustCompile(`(?m)\+unique line \d+$`).FindAllString(r.Prompt, -1) {
 				if seen[line]++; seen[line] > 1 {
 					t.Fatalf("%s got %q twice", pass, line)
 				}
@@ -102,7 +104,7 @@ func TestThreeHundredLongFindings(t *testing.T) {
 	}
 	p := w.launch("INPUT_OUTPUT_DIR="+w.dir).expect(t, 1)
 
-	for _, c := range w.ours("*") {
+	for _, c := range append(w.ours("pass"), w.ours("aggregate")...) {
 		var data struct {
 			Blockers []verdict.Finding `json:"blocking_issues"`
 			Omitted  int               `json:"omitted"`
@@ -121,9 +123,77 @@ func TestThreeHundredLongFindings(t *testing.T) {
 	if kept := must(handoff.Read(w.dir + "/report.json")); len(kept.Blockers) != 300 {
 		t.Errorf("the report has %d findings", len(kept.Blockers))
 	}
-	// The record had to shrink, and still holds the rejection.
-	w.launch().expect(t, 1)
-	if n := len(w.lastRequests("*")); n > 0 {
-		t.Errorf("the rerun made %d model requests", n)
+	// The record had to go on in other comments, and still holds every blocker.
+	w.launch("INPUT_OUTPUT_DIR="+w.dir).expect(t, 1)
+	if n, kept := len(w.lastRequests("*")), must(handoff.Read(w.dir+"/report.json")); n > 0 || len(kept.Blockers) != 300 {
+		t.Errorf("the rerun made %d model requests, and has %d findings", n, len(kept.Blockers))
 	}
+}
+
+// tenBatches gives the pull request twenty units, each of which has eight follow-ups.
+// answer may replace the reply to the nth request.
+func tenBatches(t *testing.T, answer func(n int) (modeltest.Reply, bool)) *world {
+	if testing.Short() {
+		t.Skip("takes seconds")
+	}
+	t.Parallel()
+	w, random := opened(t), rand.New(rand.NewPCG(1, 2))
+	w.repo.Commit("main", "Small batches", githubtest.Write(".github/codex-review/config.yml", "batch-bytes: 20000"))
+	w.fastImport("feature", 1, func(int) map[string]string {
+		all := map[string]string{}
+		for f := range 10 {
+			all[fmt.Sprintf("dir%d/file.txt", f)] = strings.Repeat("a line that is fairly long, and is said again\n", 300)
+		}
+		return all
+	})
+	var mu sync.Mutex
+	asked := 0
+	w.custom = func(r modeltest.Request) modeltest.Reply {
+		mu.Lock()
+		defer mu.Unlock()
+		asked++
+		if reply, ok := answer(asked); ok {
+			return reply
+		}
+		v := modeltest.Approval()
+		for range 8 {
+			f := divisionByZero(verdict.Nit)
+			for f.Evidence = ""; len(f.Evidence) < 300; {
+				f.Evidence += fmt.Sprintf("%x ", random.Uint32())
+			}
+			v.FollowupRecommendations = append(v.FollowupRecommendations, f)
+		}
+		return modeltest.Honest(r, v)
+	}
+	return w
+}
+
+func (w *world) expectAsked(t *testing.T, want int) {
+	t.Helper()
+	if n := len(w.lastRequests("*")); n != want {
+		t.Errorf("%d model requests, want %d", n, want)
+	}
+}
+
+func TestARerunPaysOnlyForTheUnitThatFailed(t *testing.T) {
+	w := tenBatches(t, func(n int) (modeltest.Reply, bool) { return modeltest.Status(401, ""), n == 7 })
+	w.launch().expect(t, 3)
+	w.expectAsked(t, 20)
+	w.launch().expect(t, 0)
+	w.expectAsked(t, 1)
+}
+
+func TestASignalInTheLastBatchLosesOnlyThatBatch(t *testing.T) {
+	w := tenBatches(t, func(n int) (modeltest.Reply, bool) {
+		if n == 3 {
+			return modeltest.Blind(modeltest.Rejection(divisionByZero(verdict.Blocker))), true
+		}
+		return modeltest.Hang(), n == 10
+	})
+	p := w.launch("INPUT_MAX_CONCURRENCY=1", "INPUT_PUBLISH=review")
+	eventually(t, "the last batch is asked for", func() bool { return len(w.lastRequests("*")) == 10 })
+	must(0, p.Process.Signal(syscall.SIGTERM))
+	p.expect(t, 3)
+	w.launch().expect(t, 1)
+	w.expectAsked(t, 11)
 }

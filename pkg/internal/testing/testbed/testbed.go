@@ -52,6 +52,9 @@ func NeedCodex(t testing.TB) string {
 	return codex
 }
 
+// FirstRelease returns where the first release's `review` is built.
+func FirstRelease() string { return filepath.Join(Dir(), "first-release", "review") }
+
 // Program returns a program that .ci/run installs and `make test` does without,
 // such as act. A test that lacks it is skipped, except in CI.
 func Program(t testing.TB, name string) string {

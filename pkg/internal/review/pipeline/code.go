@@ -1,0 +1,206 @@
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+
+	"github.com/org/review/pkg/internal/base/fault"
+	"github.com/org/review/pkg/internal/base/scrub"
+	"github.com/org/review/pkg/internal/base/workspace"
+	"github.com/org/review/pkg/internal/change/deps"
+	"github.com/org/review/pkg/internal/change/git"
+	"github.com/org/review/pkg/internal/change/prepare"
+	"github.com/org/review/pkg/internal/config"
+	"github.com/org/review/pkg/internal/engine/meter"
+	"github.com/org/review/pkg/internal/review"
+	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review/handoff"
+	"github.com/org/review/pkg/internal/review/history"
+	"github.com/org/review/pkg/internal/reviewer/passes"
+)
+
+// Code is a pull request's files, and the reviewers that read them. Its methods are
+// called in this order. The story test has one that needs neither Git nor a model.
+type Code interface {
+	// Open returns the repository's configuration. If that is at fault, the error is a
+	// usage fault, and the defaults are returned with it. vouched is set if a writer
+	// stands behind the head.
+	Open(ctx context.Context, pr review.PullRequest, vouched bool) (config.File, error)
+	Compare(ctx context.Context, pr review.PullRequest, file config.File) (Comparison, error)
+	Trace(ctx context.Context, s history.State) gate.Traces
+	// Review calls ended after each unit, one call at a time.
+	Review(ctx context.Context, a handoff.Admission, tasks []review.Task, ended func(context.Context, review.Report)) (review.Report, error)
+	// Close stops the engines, and removes every file of the run.
+	Close()
+}
+
+// A Comparison is a change, with the passes that its paths and labels call for.
+type Comparison struct {
+	Change review.Change
+	Passes []review.Pass
+	// Anchors are the lines of the diff, by path.
+	Anchors map[string][]review.Span
+}
+
+// A source is where a mode's commits come from.
+type source struct {
+	// open opens the repository. It may be given files in dir.
+	open func(dir string) (*git.Repo, error)
+	// locate fetches the commits. Even with an error it returns the base, if it got that far.
+	locate func(context.Context, *git.Repo, review.PullRequest) (review.Commits, error)
+	// trusted says whether the pull request may choose its own prompts, under policy-source: merge.
+	trusted func(review.PullRequest) bool
+	// warm says whether to open the engines before it is known that they are needed.
+	warm func(vouched bool) bool
+	// landing is the commit that a merge queue has made of the change, and its parent.
+	landing *gate.QueueEntry
+	// watched is set if a push ends the review.
+	watched bool
+}
+
+// workbench is the Code in a Git repository, with a root of its own for the run's files.
+type workbench struct {
+	Pipeline
+	source
+	number int
+
+	root    *workspace.Root
+	repo    *git.Repo
+	engines *passes.Engines
+	commits review.Commits
+	// notLocated is why Compare will fail. Open holds it back, since an override needs only the base.
+	notLocated error
+	prepared   *prepare.Prepared
+}
+
+func (b *workbench) Open(ctx context.Context, pr review.PullRequest, vouched bool) (config.File, error) {
+	if !b.trusted(pr) {
+		b.Inputs.PolicySource = "base"
+	}
+	if b.Inputs.Sandbox == config.WorkspaceWrite && !vouched {
+		b.Info("the sandbox is read-only: the author has no write access, and no writer has commented /review")
+		b.Inputs.Sandbox = "read-only"
+	}
+	if err := b.setUp(); err != nil {
+		return config.DefaultFile(), err
+	}
+	if wanted, _ := b.Inputs.ParsePasses(); b.warm(vouched) { // the inputs are checked
+		b.engines.Warm(ctx, wanted)
+	}
+	b.commits, b.notLocated = b.locate(ctx, b.repo, pr)
+	if b.commits.Base == "" || fault.Is(b.notLocated, fault.Superseded) {
+		return config.DefaultFile(), b.notLocated
+	}
+	file, err := b.config(ctx)
+	if b.notLocated != nil && err != nil && !fault.Is(err, fault.Usage) {
+		// The head may have used up max-git-bytes, which the base alone fits.
+		if err = b.setUp(); err == nil {
+			file, err = b.config(ctx)
+		}
+		if err != nil && !fault.Is(err, fault.Usage) {
+			err = b.notLocated
+		}
+	}
+	return file, err
+}
+
+// setUp clears away what this run and dead ones have left, and opens a new root and repository.
+func (b *workbench) setUp() (err error) {
+	b.Close()
+	parent := cmp.Or(b.TempDir, os.TempDir())
+	collected, err := workspace.Collect(parent)
+	if err != nil {
+		b.Warn("removing what earlier runs left: " + err.Error())
+	}
+	for _, c := range collected {
+		b.Info("removed " + c.Path + ", which an earlier run left")
+	}
+	owner := fmt.Sprintf("%s#%d, run %d", b.Repository, b.number, b.Run.ID)
+	if b.root, err = workspace.Create(parent, workspace.Options{MinFreeBytes: int64(b.Inputs.MinFreeBytes), Owner: owner}); err != nil {
+		return err
+	}
+	b.engines = &passes.Engines{Inputs: b.Inputs.Reviewing, Scratch: b.root.Path("engines"), Env: b.Env, Log: b.Info}
+	if b.Inputs.OutputDir != "" {
+		if err := workspace.CheckOutputDir(b.Inputs.OutputDir); err != nil {
+			return err
+		}
+	}
+	b.repo, err = b.open(b.root.Path("git"))
+	return err
+}
+
+func (b *workbench) config(ctx context.Context) (config.File, error) {
+	if err := b.repo.Fetch(ctx, b.commits.Base); err != nil {
+		return config.DefaultFile(), err
+	}
+	return prepare.Config(ctx, b.repo, b.Inputs.Reviewing, b.commits.Base)
+}
+
+func (b *workbench) Compare(ctx context.Context, pr review.PullRequest, file config.File) (_ Comparison, err error) {
+	if b.notLocated != nil {
+		return Comparison{}, b.notLocated
+	}
+	if b.prepared, err = prepare.Compare(ctx, b.repo, b.Inputs.Reviewing, b.commits, file, pr.Labels); err != nil {
+		return Comparison{}, err
+	}
+	if b.landing != nil {
+		err = b.prepared.CheckLanding(ctx, b.landing.Parent, b.landing.Commit)
+	}
+	return Comparison{b.prepared.Change, b.prepared.Passes, b.prepared.Anchors()}, err
+}
+
+func (b *workbench) Trace(ctx context.Context, s history.State) gate.Traces {
+	return b.prepared.Trace(ctx, s)
+}
+
+func (b *workbench) Review(ctx context.Context, a handoff.Admission, tasks []review.Task, ended func(context.Context, review.Report)) (review.Report, error) {
+	job, err := b.job(ctx, a.PullRequest, tasks)
+	if err != nil {
+		return nil, err
+	}
+	if b.watched {
+		var stop func()
+		ctx, stop = b.watch(ctx, a.PullRequest.Head)
+		defer stop()
+	}
+	job.Work, job.Request.Issues = *a.Work, b.closedIssues(ctx, a.PullRequest)
+	job.Ended = func(soFar review.Report) { ended(ctx, soFar) }
+	results, err := job.Run(ctx)
+	if ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	return results, err
+}
+
+// job asks for the right to spend, and returns the job of some tasks.
+func (b *workbench) job(ctx context.Context, pr review.PullRequest, tasks []review.Task) (job passes.Job, err error) {
+	job = passes.Job{
+		Prepared: b.prepared, Tasks: tasks, Request: prepare.Request{PullRequest: pr},
+		Root: b.root, Engines: b.engines, Scrub: scrub.New(b.Inputs.Secrets()...), Info: b.Info, Warn: b.Warn,
+		Sources: deps.Request{Repository: b.Repository, ServerURL: b.ServerURL, Token: string(b.Inputs.GitHubToken), Env: b.Env},
+	}
+	if b.Permit != nil {
+		job.Meter, err = b.Permit(ctx, b.prepared.Change, tasks)
+		return job, err
+	}
+	limits, err := b.Inputs.Limits()
+	job.Meter = meter.New(limits)
+	return job, err
+}
+
+func (b *workbench) Close() {
+	if b.engines != nil {
+		b.engines.Close()
+	}
+	if b.repo != nil {
+		_ = b.repo.Close() // it was only read
+	}
+	if b.root != nil {
+		if err := b.root.Remove(); err != nil {
+			b.Warn("removing the run's files: " + err.Error())
+		}
+	}
+	b.engines, b.repo, b.root, b.prepared = nil, nil, nil, nil
+}

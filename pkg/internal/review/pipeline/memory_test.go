@@ -1,0 +1,211 @@
+package pipeline
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/org/review/pkg/internal/base/fault"
+	"github.com/org/review/pkg/internal/config"
+	"github.com/org/review/pkg/internal/review"
+	"github.com/org/review/pkg/internal/review/gate"
+	"github.com/org/review/pkg/internal/review/handoff"
+	"github.com/org/review/pkg/internal/review/history"
+	"github.com/org/review/pkg/internal/review/publish"
+	"github.com/org/review/pkg/verdict"
+)
+
+// This file is the story's stage: a pull request in memory, and a scripted model.
+
+var (
+	us         = review.User{ID: 1, Login: "gate[bot]", Bot: true}
+	author     = review.User{ID: 2, Login: "author"}
+	maintainer = review.User{ID: 3, Login: "maintainer"}
+	stranger   = review.User{ID: 4, Login: "stranger"}
+
+	bothPasses = []review.Pass{{Name: "standard", Engine: "scripted"}, {Name: "adversarial", Engine: "scripted"}}
+)
+
+// A content is a version of two files, "0" and "1", each a batch. Defect n is in file n%2.
+type content struct {
+	id      int
+	blobs   [2]int
+	defects []int
+}
+
+func (c *content) change(head string) review.Change {
+	change := review.Change{
+		Commits: review.Commits{Base: "base", Head: head},
+		Hashes:  review.Hashes{Content: fmt.Sprint("content ", c.id), Policy: "policy", Reviewers: "reviewers"},
+	}
+	for file, blob := range c.blobs {
+		path := fmt.Sprint(file)
+		change.Files = append(change.Files, review.File{New: review.Side{Path: path, Blob: fmt.Sprint(blob)}})
+		change.Batches = append(change.Batches, review.Batch{Paths: []string{path}, Digest: fmt.Sprint(file, blob)})
+	}
+	return change
+}
+
+// finding reports defect n, in words that do not compress.
+func finding(n int, severity verdict.Severity) review.Finding {
+	f := verdict.Finding{
+		Title: fmt.Sprint("Defect ", n), Severity: severity, Category: verdict.Correctness, Path: fmt.Sprint(n % 2), Line: 1, EndLine: 1,
+		Evidence: review.Hash("quote", fmt.Sprint(n)), Explanation: review.Hash("why", fmt.Sprint(n)) + review.Hash("how", fmt.Sprint(n)),
+	}
+	return review.Finding{ID: review.FindingID(f), Finding: f, Verified: true, Lines: "lines"}
+}
+
+func defectOf(f review.Finding) (n int) {
+	_, _ = fmt.Sscanf(f.Title, "Defect %d", &n) // the story wrote it
+	return n
+}
+
+// A player is one run's Host and Code. It lets the other run have a turn before each
+// read, write and model call.
+type player struct {
+	*story
+	*sighting
+	random *rand.Rand
+	turn   func()
+	cancel context.CancelFunc
+	// reliable is a model that neither fails nor overlooks anything.
+	reliable bool
+	// steady is set if its fetch does not break.
+	steady bool
+}
+
+func (p *player) PullRequest(context.Context) (review.PullRequest, error) {
+	p.turn()
+	return p.pr, nil
+}
+
+func (p *player) Comments(context.Context) ([]review.Comment, error) {
+	p.turn()
+	p.read, p.waited = slices.Clone(p.comments), false
+	return slices.Clone(p.comments), nil
+}
+
+func (p *player) Conversation(ctx context.Context, _ review.PullRequest) (Conversation, error) {
+	comments, err := p.Comments(ctx)
+	p.loads = append(p.loads, p.tick())
+	roles := map[int64]review.Role{author.ID: review.RoleWrite, maintainer.ID: review.RoleMaintain}
+	return Conversation{Self: us, Comments: comments, Reviews: slices.Clone(p.reviews), Roles: roles}, err
+}
+
+func (p *player) SharingHead(context.Context, string) ([]int, error)         { return nil, nil }
+func (p *player) Declined(context.Context, review.PullRequest) (bool, error) { return false, nil }
+
+func (p *player) Write(_ context.Context, _ review.PullRequest, w publish.Write) (made review.Comment, _ error) {
+	p.turn()
+	if len(w.Body) > review.MaxComment {
+		p.fail("a comment has %d characters", len(w.Body))
+	}
+	switch w.Action {
+	case publish.Create:
+		made = p.say(us, w.Body)
+	case publish.Edit:
+		i := slices.IndexFunc(p.comments, func(c review.Comment) bool { return c.ID == w.ID })
+		p.overwrite(p.sighting, p.comments[i])
+		p.comments[i].Body = w.Body
+		made = p.comments[i]
+	case publish.Submit:
+		made = review.Comment{ID: int64(p.tick()), Author: us, Body: w.Body}
+		p.reviews = append(p.reviews, review.Review{Comment: made, State: w.State})
+	case publish.Dismiss:
+		p.reviews[slices.IndexFunc(p.reviews, func(r review.Review) bool { return r.ID == w.ID })].State = review.Dismissed
+	case publish.EnableAutoMerge:
+		p.pr.AutoMergeBy = us
+	case publish.DisableAutoMerge:
+		p.pr.AutoMergeBy = review.User{}
+	}
+	if w.Action == publish.EnableAutoMerge || w.State == "success" || w.State == "APPROVED" {
+		p.granted = true
+	}
+	if w.Topic.HoldsRecord() {
+		p.recorded(p.sighting)
+	}
+	p.waited = p.waited || w.Topic != review.OverflowTopic
+	return made, nil
+}
+
+func (p *player) Open(context.Context, review.PullRequest, bool) (config.File, error) {
+	return p.file, nil
+}
+
+func (p *player) Compare(context.Context, review.PullRequest, config.File) (Comparison, error) {
+	if !p.steady && p.random.IntN(25) == 0 {
+		return Comparison{}, fault.New("the fetch broke")
+	}
+	return Comparison{Change: p.content.change(p.head), Passes: bothPasses}, nil
+}
+
+func (p *player) Trace(context.Context, history.State) gate.Traces { return gate.Traces{} }
+
+func (p *player) Close() {}
+
+func (p *player) Review(ctx context.Context, a handoff.Admission, tasks []review.Task, ended func(context.Context, review.Report)) (report review.Report, _ error) {
+	p.given(p.sighting, a)
+	for _, task := range tasks {
+		p.turn()
+		if p.waited = true; !p.reliable && p.random.IntN(30) == 0 {
+			p.cancel()
+			return report, ctx.Err()
+		}
+		result := p.answer(task, a.Work.Rebuttal != nil)
+		p.answered(p.sighting, a, task, result)
+		report = append(report, result)
+		if p.reliable || p.random.IntN(4) > 0 { // else another unit ends before this one is saved
+			ended(ctx, slices.Clone(report))
+		}
+	}
+	return report, nil
+}
+
+// answer is a model that fails now and then, and overlooks a defect half of the time.
+// So a gate that asks it again about the same content soon turns green.
+func (p *player) answer(task review.Task, rebutted bool) review.Result {
+	chance := func(n int) bool { return !p.reliable && p.random.IntN(n) == 0 }
+	r := review.Result{Unit: task.Unit, Engine: "scripted", Decision: verdict.Approve}
+	if chance(15) {
+		r.Failure = fault.New("the provider is down")
+		return r
+	}
+	for _, f := range task.Open {
+		status := verdict.Standing
+		switch {
+		case chance(20):
+			continue
+		case !slices.Contains(p.content.defects, defectOf(f)):
+			status = verdict.Fixed
+		case rebutted && !chance(4) || chance(6):
+			status = verdict.Withdrawn
+		default:
+			r.Decision = verdict.Reject
+		}
+		r.Answers = append(r.Answers, verdict.PriorFinding{ID: f.ID, Status: status, Reason: "Scripted."})
+	}
+	for _, n := range p.content.defects {
+		f := finding(n, verdict.Blocker)
+		if mine := n%2 == task.Batch-1 && bothPasses[n/2%2].Name == task.Pass; mine && review.Index(task.Open, f.ID) < 0 && !chance(2) {
+			f.FromLatestPush = chance(5)
+			r.Decision, r.Blockers = verdict.Reject, append(r.Blockers, f)
+		}
+	}
+	for i := range p.followups {
+		r.Followups = append(r.Followups, finding(1_000_000+1000*p.random.IntN(1000)+i, verdict.Nit))
+	}
+	return r
+}
+
+func (s *story) say(by review.User, body string) review.Comment {
+	now := s.tick()
+	c := review.Comment{ID: int64(now), NodeID: fmt.Sprint(now), Author: by, Body: body, Created: time.Unix(int64(now), 0), Updated: time.Unix(int64(now), 0)}
+	s.comments = append(s.comments, c)
+	if !strings.HasPrefix(body, "<!--") {
+		s.tell("%s says %q", by.Login, body)
+	}
+	return c
+}

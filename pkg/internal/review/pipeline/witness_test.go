@@ -1,0 +1,209 @@
+package pipeline
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/org/review/pkg/internal/review"
+	"github.com/org/review/pkg/internal/review/handoff"
+	"github.com/org/review/pkg/verdict"
+)
+
+// This file is the story's invariants. The witness watches what the model says and when
+// a run writes, and shares no code with the history or the gate.
+type witness struct {
+	// reviewed has the units that gave a verdict on each content.
+	reviewed map[int]map[review.Unit]bool
+	// open has, for each defect, when it was last on record as a blocker. rejected has
+	// the same for each content.
+	open, rejected map[int]int
+	// withdrawn has the defects that were taken back, each with its file's version then.
+	withdrawn map[[2]int]bool
+	// used has the appeals that were rejected, and paid the units that are on record, with when.
+	used, paid map[string]int
+	// raced is set once an edit has overwritten what another run wrote just after this one
+	// read. GitHub gives no way to prevent that, so nothing more is asked of the memory.
+	raced bool
+}
+
+func newWitness() witness {
+	return witness{
+		reviewed: map[int]map[review.Unit]bool{}, open: map[int]int{}, rejected: map[int]int{},
+		withdrawn: map[[2]int]bool{}, used: map[string]int{}, paid: map[string]int{},
+	}
+}
+
+// A sighting is what the witness has seen of one run.
+type sighting struct {
+	head     string
+	content  *content
+	advisory bool
+	// loads has the times at which it read the conversation.
+	loads []int
+	// read is the comments as it last read them. waited is set if it has done anything since.
+	read   []review.Comment
+	waited bool
+
+	asked, granted bool
+	// appeals are the texts before it, and appealed is set if one of them was new.
+	appeals  []string
+	appealed bool
+	// blocked has what its passes raised or upheld, cleared what they let go, and units
+	// what they answered. unsaved is the part of blocked and units that is not on record.
+	blocked, unsavedBlockers []int
+	cleared                  map[int]verdict.PriorStatus
+	unsavedUnits             []string
+	verdicts                 int
+}
+
+func before(times map[int]int, key, time int) bool { return times[key] > 0 && times[key] < time }
+
+// given checks that no open blocker is left out of a round.
+func (s *story) given(run *sighting, a handoff.Admission) {
+	if run.asked = true; run.advisory {
+		return
+	}
+	shown := slices.Clone(a.Work.Upheld)
+	for _, task := range a.Work.Tasks {
+		shown = append(shown, task.Open...)
+	}
+	for _, n := range slices.Sorted(maps.Keys(s.open)) {
+		if before(s.open, n, run.loads[0]) && review.Index(shown, finding(n, verdict.Blocker).ID) < 0 && !s.raced {
+			s.fail("defect %d is open, and no pass is asked about it", n)
+		}
+	}
+	run.appeals, run.cleared = []string{a.PullRequest.Title}, map[int]verdict.PriorStatus{}
+	if r := a.Work.Rebuttal; r != nil {
+		run.appeals = append(run.appeals, r.Text)
+	}
+	run.appealed = slices.ContainsFunc(run.appeals, func(text string) bool { return s.used[text] == 0 || s.used[text] > run.loads[0] })
+	for _, result := range a.Work.Cached {
+		s.note(run, result)
+	}
+}
+
+// answered checks that no unit is paid for twice, and notes what the model said.
+func (s *story) answered(run *sighting, a handoff.Admission, task review.Task, result review.Result) {
+	if run.advisory {
+		return
+	}
+	var open []int
+	for _, f := range task.Open {
+		open = append(open, defectOf(f))
+	}
+	slices.Sort(open)
+	unit := fmt.Sprint(run.content.id, " ", task.Unit, open, run.appeals, len(a.Work.Round.Appeals))
+	if at := s.paid[unit]; at > 0 && at < run.loads[0] && s.signs && s.reuses && !s.raced {
+		s.fail("%s is paid for again", unit)
+	}
+	if result.Failure != nil {
+		return
+	}
+	if s.reviewed[run.content.id] == nil {
+		s.reviewed[run.content.id] = map[review.Unit]bool{}
+	}
+	s.reviewed[run.content.id][task.Unit], run.unsavedUnits = true, append(run.unsavedUnits, unit)
+	n := len(run.blocked)
+	s.note(run, result)
+	for _, f := range task.Open {
+		if run.cleared[defectOf(f)] == "" {
+			run.blocked = append(run.blocked, defectOf(f))
+		}
+	}
+	run.unsavedBlockers = append(run.unsavedBlockers, run.blocked[n:]...)
+}
+
+func (s *story) note(run *sighting, result review.Result) {
+	run.verdicts++
+	for _, answer := range result.Answers {
+		if answer.Status != verdict.Standing {
+			run.cleared[s.defectByID[answer.ID]] = answer.Status
+		}
+	}
+	for _, f := range result.Blockers {
+		if n := defectOf(f); f.FromLatestPush || !s.withdrawn[[2]int{n, run.content.blobs[n%2]}] {
+			run.blocked = append(run.blocked, n)
+		}
+	}
+}
+
+// recorded puts on record what a run has found so far.
+func (s *story) recorded(run *sighting) {
+	now := s.tick()
+	for _, n := range run.unsavedBlockers {
+		s.open[n], s.rejected[run.content.id] = now, now
+		for _, text := range run.appeals {
+			if s.used[text] == 0 {
+				s.used[text] = now
+			}
+		}
+	}
+	for _, unit := range run.unsavedUnits {
+		s.paid[unit] = now
+	}
+	run.unsavedBlockers, run.unsavedUnits = nil, nil
+	if run.verdicts == 2*len(bothPasses) {
+		run.verdicts++ // once
+		s.finished(run)
+	}
+}
+
+// finished lets go of what a whole round has answered for.
+func (s *story) finished(run *sighting) {
+	began := run.loads[0]
+	for n, status := range run.cleared {
+		if slices.Contains(run.blocked, n) {
+			continue
+		}
+		if before(s.open, n, began) {
+			delete(s.open, n)
+		}
+		if status == verdict.Withdrawn {
+			s.withdrawn[[2]int{n, run.content.blobs[n%2]}] = true
+		}
+	}
+	if len(run.blocked) == 0 && (run.appealed || !s.reuses) && before(s.rejected, run.content.id, began) {
+		delete(s.rejected, run.content.id)
+	}
+	// A round on other content closes these, and their results go with them.
+	maps.DeleteFunc(s.paid, func(unit string, _ int) bool { return !strings.HasPrefix(unit, fmt.Sprint(run.content.id, " ")) })
+}
+
+// overwrite tells an edit that could not know better from one that did not look.
+func (s *story) overwrite(run *sighting, old review.Comment) {
+	record := review.Hidden(old.Body, review.RecordLine)
+	copied := func(c review.Comment) bool { return c.ID != old.ID && strings.Contains(c.Body, record) }
+	s.raced = s.raced || !slices.Contains(run.read, old) && !run.waited && !slices.ContainsFunc(s.comments, copied)
+}
+
+// judge checks a run that has ended.
+func (s *story) judge(run *sighting, result Result) {
+	green := result.Outcome.Status == review.Accept
+	if run.advisory {
+		if run.granted {
+			s.fail("an advisory run has let the pull request merge")
+		}
+		return
+	}
+	s.recorded(run) // a run that ends has saved all that it found
+	switch {
+	case !green && !run.granted:
+	case result.Outcome.Override != nil || !green && s.overridden[run.head]:
+		if !s.overridden[run.head] {
+			s.fail("an override that does not hold has passed the head")
+		}
+	case len(s.reviewed[run.content.id]) < 2*len(bothPasses):
+		s.fail("green, with only %d units reviewed", len(s.reviewed[run.content.id]))
+	case len(run.blocked) > 0:
+		s.fail("green, though its own passes blocked %v", run.blocked)
+	case before(s.rejected, run.content.id, slices.Max(run.loads)) && !s.raced:
+		s.fail("green, though this content is rejected")
+	}
+	for _, n := range run.blocked {
+		if result.Outcome.Status == review.Reject && review.Index(result.Outcome.Blockers, finding(n, verdict.Blocker).ID) < 0 {
+			s.fail("the rejection leaves out defect %d", n)
+		}
+	}
+}
