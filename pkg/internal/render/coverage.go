@@ -13,7 +13,7 @@ import (
 	"github.com/org/review/pkg/internal/review"
 )
 
-// A gap is a changed file whose content no pass was shown.
+// A gap is a changed file whose content no pass was shown, or not all of it.
 type gap struct{ path, why string }
 
 func (v View) gaps() (list []gap) {
@@ -25,9 +25,25 @@ func (v View) gaps() (list []gap) {
 	return list
 }
 
+// shortened lists the files that were reviewed in a shorter form than their diff.
+func shortened(c review.Change) []gap {
+	var list []gap
+	for _, f := range c.Files {
+		if f.Shortened != "" {
+			list = append(list, gap{f.Path(), f.Shortened})
+		}
+	}
+	return list
+}
+
 func (p *page) unreviewed() {
-	if list := p.gaps(); len(list) > 0 {
-		p.folded("Content not reviewed: "+text.Count(len(list), "file"), func() {
+	p.listGaps("Content not reviewed", p.gaps())
+	p.listGaps("Shortened for the review", shortened(p.Change))
+}
+
+func (p *page) listGaps(title string, list []gap) {
+	if len(list) > 0 {
+		p.folded(title+": "+text.Count(len(list), "file"), func() {
 			bullets(p, list, "file", func(g gap) string { return Code(text.Clip(g.path, maxTitle)) + ": " + p.inline(g.why) })
 		})
 	}
@@ -65,6 +81,9 @@ func (v View) footer() []string {
 		}
 		facts = append(facts, fmt.Sprintf("reviewed %d of %s (+%d −%d) in %s",
 			len(files)-len(v.gaps()), text.Count(len(files), "file"), added, deleted, text.Count(len(v.Change.Batches), "batch")))
+		if n := len(shortened(v.Change)); n > 0 {
+			facts = append(facts, text.Count(n, "file")+" shortened")
+		}
 	}
 	if v.Round > 0 {
 		facts = append(facts, fmt.Sprintf("round %d", v.Round))

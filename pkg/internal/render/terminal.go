@@ -84,6 +84,9 @@ func Terminal(v View, colour bool) string {
 	for _, g := range v.gaps() {
 		s.WriteString(s.paint(faint, fmt.Sprintf("not reviewed: %s (%s)", g.path, g.why)) + "\n")
 	}
+	for _, g := range shortened(v.Change) {
+		s.WriteString(s.paint(faint, fmt.Sprintf("shortened: %s (%s)", g.path, g.why)) + "\n")
+	}
 	headline := Headline(o)
 	if o.Status == review.Failed {
 		headline = "FAILED" // the cause goes to standard error

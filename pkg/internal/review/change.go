@@ -73,6 +73,8 @@ type File struct {
 	LFS bool `json:"lfs,omitempty"`
 	// Excluded names the rule that left the file out of the review, or is "".
 	Excluded string `json:"excluded,omitempty"`
+	// Shortened says what the passes got in a shorter form than its diff, or is "".
+	Shortened string `json:"shortened,omitempty"`
 }
 
 // Path is the file's new path, or its old one if it was deleted.

@@ -161,8 +161,10 @@ func (p passage) split(room int) []passage {
 	var parts []passage
 	at := extent{oldStart: p.oldStart, newStart: p.newStart}
 	for rest := p.body; rest != ""; {
-		part := passage{extent: extent{oldStart: at.oldStart + at.oldCount, newStart: at.newStart + at.newCount}, function: p.function}
-		part.body = rest[:part.take(rest, room)]
+		part := passage{extent: extent{oldStart: at.oldStart + at.oldCount, newStart: at.newStart + at.newCount}, function: p.function, list: p.list}
+		if part.body = rest[:part.take(rest, room)]; p.list {
+			part.extent = extent{}
+		}
 		rest, at = rest[len(part.body):], part.extent
 		if len(part.body) > room {
 			parts = append(parts, part.cut(room)...)

@@ -4,10 +4,11 @@
 // [Compare] pairs renames, applies exclusions, and compares the files' lines.
 // The [Diff] then gives its [Diff.Files]; an exact patch, [Diff.WritePatch];
 // and [Diff.Batches], a readable rendering in which every changed line is in
-// exactly one batch. [Generated] reads linguist-generated from a trusted
-// commit, [Since] compares two rounds' diffs, and [Diff.Ranges] and
-// [ChangedLines] locate changes by line number. [Diff.Unexplained] holds the
-// diff against what the merge really does.
+// exactly one batch. That rendering shortens lock files (locks.go), embedded
+// images (images.go) and very long lines (longlines.go). [Generated] reads
+// linguist-generated from a trusted commit, [Since] compares two rounds' diffs,
+// and [Diff.Ranges] and [ChangedLines] locate changes by line number.
+// [Diff.Unexplained] holds the diff against what the merge really does.
 //
 // Nothing that the change's author controls, such as .gitattributes, has a say
 // in what is shown. The line algorithm is in the package lines.
@@ -66,8 +67,12 @@ type file struct {
 	// sections make the exact patch: two if the file changed its type.
 	sections []section
 	// shown are the hunks for a model. They are the sections' own, unless a
-	// side had to be decoded or is binary.
-	shown          []hunk
+	// side had to be decoded or is binary, or the file is shortened.
+	shown []hunk
+	// packages follows them for a lock file: a line for each package that changed.
+	packages string
+	// shortened says what a model gets in a shorter form, or is "".
+	shortened      string
 	notes          []string
 	crlf           bool // every line of both sides ends so
 	binary, lfs    bool
@@ -172,7 +177,7 @@ func (d *Diff) compareFiles(ctx context.Context, limit int64) error {
 		err := inParallel(ctx, len(files), func(i int) error {
 			err := files[i].compare(ctx, d.repo, room)
 			if total.Add(files[i].bytes) > limit {
-				files[i].sections, files[i].shown = nil, nil
+				files[i].sections, files[i].shown, files[i].packages = nil, nil, ""
 			}
 			return err
 		})
@@ -219,7 +224,7 @@ func (d *Diff) Files() []review.File {
 	for i, f := range d.files {
 		files[i] = review.File{
 			Old: side(f.Old), New: side(f.New), Added: f.added, Deleted: f.deleted,
-			Binary: f.binary, LFS: f.lfs, Excluded: f.excluded,
+			Binary: f.binary, LFS: f.lfs, Excluded: f.excluded, Shortened: f.shortened,
 		}
 	}
 	return files

@@ -9,6 +9,7 @@ import (
 
 	"github.com/org/review/pkg/internal/base/fault"
 	"github.com/org/review/pkg/internal/base/text"
+	"github.com/org/review/pkg/internal/change/diff/lines"
 	"github.com/org/review/pkg/internal/change/git"
 )
 
@@ -94,6 +95,10 @@ func (f *file) compare(ctx context.Context, repo *git.Repo, room int64) error {
 	if err != nil {
 		return err
 	}
+	return f.compareVersions(before, after, room)
+}
+
+func (f *file) compareVersions(before, after version, room int64) error {
 	oldText, newText := before.readable(), after.readable()
 	if growth := int64(len(newText) - len(oldText)); max(growth, -growth) > room || room == 0 {
 		f.bytes = max(growth, -growth)
@@ -105,24 +110,29 @@ func (f *file) compare(ctx context.Context, repo *git.Repo, room int64) error {
 	f.binary = after.encoding == binary || after.Mode == 0 && before.encoding == binary
 	f.lfs = after.lfs || after.Mode == 0 && before.lfs
 	f.crlf = allCRLF(oldText) && allCRLF(newText) && (strings.Contains(oldText, "\n") || strings.Contains(newText, "\n"))
+	var compared comparison
 	if f.replaced() {
 		f.addSection(before, version{}, oldText, "")
 		f.addSection(version{}, after, "", newText)
 	} else {
-		f.addSection(before, after, oldText, newText)
+		compared = f.addSection(before, after, oldText, newText)
 	}
 	f.describe(before, after)
+	if len(compared.edits) > 0 && f.bytes <= room && !f.listPackages(before, after, compared) {
+		f.shortenLines(compared)
+	}
 	return nil
 }
 
 func allCRLF(s string) bool { return strings.Count(s, "\n") == strings.Count(s, "\r\n") }
 
-func (f *file) addSection(before, after version, oldText, newText string) {
+func (f *file) addSection(before, after version, oldText, newText string) comparison {
 	s := section{
 		Change: git.Change{Old: before.Entry, New: after.Entry}, similarity: f.similarity,
 		binary: before.encoding == binary || after.encoding == binary,
 	}
-	shown := hunks(oldText, newText)
+	compared := compareLines(lines.Split(oldText), lines.Split(newText))
+	shown := compared.hunks()
 	if oldText == before.raw && newText == after.raw {
 		s.hunks = shown
 	} else if !s.binary {
@@ -133,6 +143,24 @@ func (f *file) addSection(before, after version, oldText, newText string) {
 	}
 	f.sections, f.shown = append(f.sections, s), append(f.shown, shown...)
 	f.bytes += int64(len(s.header()) + max(patchBytes(s.hunks), patchBytes(shown)))
+	return compared
+}
+
+// shortenLines names the images in the changed lines, and leaves out what a long
+// line has in common with its old version. Every line keeps its number.
+func (f *file) shortenLines(c comparison) {
+	var what []string
+	if n := c.nameImages(); n > 0 {
+		what = append(what, text.Count(n, "embedded image")+" named")
+		f.notes = append(f.notes, imageNote)
+	}
+	if n := c.shortenLongLines(); n > 0 {
+		what = append(what, text.Count(n, "long line")+" shown around the changes")
+		f.notes = append(f.notes, longLineNote)
+	}
+	if f.shortened = strings.Join(what, ", "); f.shortened != "" {
+		f.shown = c.hunks()
+	}
 }
 
 // describe notes what a model cannot see from the lines.

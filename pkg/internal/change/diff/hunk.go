@@ -53,20 +53,38 @@ func patchBytes(hunks []hunk) (n int) {
 }
 
 func hunks(oldText, newText string) []hunk {
-	before, after := lines.Split(oldText), lines.Split(newText)
-	var list []hunk
-	for edits := lines.Compare(before, after); len(edits) > 0; {
-		n := 1
-		for n < len(edits) && edits[n].OldStart-edits[n-1].OldEnd <= 2*contextLines {
-			n++
-		}
-		list, edits = append(list, newHunk(before, after, edits[:n])), edits[n:]
-	}
-	surround(list, before)
+	return compareLines(lines.Split(oldText), lines.Split(newText)).hunks()
+}
+
+// A comparison is two versions' lines, and the edits between them.
+type comparison struct {
+	before, after []string
+	edits         []lines.Edit
+}
+
+func compareLines(before, after []string) comparison {
+	return comparison{before, after, lines.Compare(before, after)}
+}
+
+func (c comparison) hunks() []hunk {
+	list := c.group(contextLines)
+	surround(list, c.before)
 	return list
 }
 
-func newHunk(before, after []string, edits []lines.Edit) (h hunk) {
+// group puts the edits into hunks that have so many lines of context.
+func (c comparison) group(context int) (list []hunk) {
+	for edits := c.edits; len(edits) > 0; {
+		n := 1
+		for n < len(edits) && edits[n].OldStart-edits[n-1].OldEnd <= 2*context {
+			n++
+		}
+		list, edits = append(list, newHunk(c.before, c.after, edits[:n], context)), edits[n:]
+	}
+	return list
+}
+
+func newHunk(before, after []string, edits []lines.Edit, context int) (h hunk) {
 	var body strings.Builder
 	write := func(mark byte, lines []string) {
 		for _, line := range lines {
@@ -76,10 +94,10 @@ func newHunk(before, after []string, edits []lines.Edit) (h hunk) {
 			}
 		}
 	}
-	lead := min(contextLines, edits[0].OldStart)
+	lead := min(context, edits[0].OldStart)
 	h.oldStart, h.newStart = edits[0].OldStart-lead, edits[0].NewStart-lead
 	last := edits[len(edits)-1]
-	end := min(last.OldEnd+contextLines, len(before))
+	end := min(last.OldEnd+context, len(before))
 	length := patchLength(before[h.oldStart:end])
 	for _, e := range edits {
 		length += patchLength(after[e.NewStart:e.NewEnd])

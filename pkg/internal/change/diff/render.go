@@ -22,9 +22,17 @@ type passage struct {
 	body string
 	// above and below are the hunk's wider context, at its own ends only.
 	above, below string
+	// list marks a lock file's list of packages. Its lines are not the file's, so its
+	// extent is zero and they have no numbers. They can also start with "~".
+	list bool
 }
 
-func (p passage) title() string { return strings.TrimSuffix(p.heading()+" "+p.function, " ") + "\n" }
+func (p passage) title() string {
+	if p.list {
+		return listTitle
+	}
+	return strings.TrimSuffix(p.heading()+" "+p.function, " ") + "\n"
+}
 
 // numbered reports whether a line of a body is in the new version, and so has a number.
 func numbered(line string) bool { return line[0] == ' ' || line[0] == '+' }
@@ -46,7 +54,7 @@ func (p passage) write(out *strings.Builder) {
 	var digits []byte
 	number := int64(p.newStart)
 	for line := range strings.Lines(p.body) {
-		if numbered(line) {
+		if numbered(line) && !p.list {
 			number++
 			digits = strconv.AppendInt(digits[:0], number, 10)
 			out.Write(digits)
@@ -68,7 +76,10 @@ func (f *file) preamble() string {
 func (f *file) passages() []passage {
 	passages := make([]passage, len(f.shown))
 	for i, h := range f.shown {
-		passages[i] = passage{h.extent, text.Line(toUTF8(h.function)), f.visibleBody(h.body), h.above, h.below}
+		passages[i] = passage{h.extent, text.Line(toUTF8(h.function)), f.visibleBody(h.body), h.above, h.below, false}
+	}
+	if f.packages != "" {
+		passages = append(passages, passage{body: f.packages, list: true})
 	}
 	return passages
 }

@@ -87,5 +87,5 @@ func (f *file) edits() string {
 			}
 		}
 	}
-	return b.String()
+	return b.String() + f.packages
 }
