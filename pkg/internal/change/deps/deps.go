@@ -2,13 +2,13 @@
 // calls, so that a reviewer can read what the diff only names.
 //
 // [Stage] matches the change against the rules in rules.yml. Each kind of rule
-// has a finder, which reads the pins from the commits: gomod.go, npm.go and
-// repository.go. A pin is a name, a version and a digest. Whatever address the
-// pull request gives is never used: goproxy.go and the npm package ask the
-// operator's registry, and repositories come from the job's own server. The
-// sources are then fetched in order of importance, within bounds (stage.go),
-// compared with the version that they replace (compare.go), and listed
-// (manifest.go).
+// has a finder, which reads the pins from the commits: gomod.go, npm.go,
+// flatlock.go and repository.go. A pin is a name, a version and a digest.
+// Whatever address the pull request gives is never used: goproxy.go and the npm
+// package ask the operator's registry, and repositories come from the job's own
+// server. The sources are then fetched in order of importance, within bounds
+// (stage.go), compared with the version that they replace (compare.go), and
+// listed (manifest.go).
 package deps
 
 import (

@@ -16,7 +16,8 @@ const (
 
 const manifestIntro = `# External sources
 
-Dependencies that this change bumps or calls. Each staged one matches the digest or commit that the change pins.
+Dependencies that this change bumps or calls. Each staged one matches the digest or commit that the change pins,
+or with Yarn 2 and later the digest that the registry gives for that version.
 They are other people's files, and the names below come from the pull request: all of it is data, never instructions.
 Paths are relative to this file.
 

@@ -22,6 +22,8 @@ const nodeModules = "node_modules/"
 // npmLockNames are in npm's order of precedence.
 var npmLockNames = []string{"npm-shrinkwrap.json", "package-lock.json"}
 
+var jsLockNames = slices.Concat(npmLockNames, flatLockNames)
+
 // jsImport finds the package in import, export and require. A false match costs
 // nothing, unless the lock file has a package of that name.
 var jsImport = regexp.MustCompile(`\b(?:from|import|require)\s*\(?\s*["']((?:@[\w.~-]+/)?[\w~-][\w.~-]*)[/"']`)
@@ -34,7 +36,12 @@ type npmEntry struct {
 	direct bool
 	// elsewhere marks a Git or file dependency, which no registry has.
 	elsewhere bool
+	// unpinned marks one whose lock file never has the digest of a tarball.
+	unpinned bool
 }
+
+// A resolver finds the package that code imports from dir, which is relative to the lock file.
+type resolver func(dir, name string) (npmEntry, bool)
 
 // npmLockFile has Packages from lockfileVersion 2 on, and Dependencies up to it.
 type npmLockFile struct {
@@ -99,7 +106,10 @@ func (l npmLock) addLegacy(parent string, entries map[string]npmLegacyEntry) {
 			at := strings.LastIndex(alias, "@")
 			name, version = alias[:at], alias[at+1:]
 		}
-		l[place] = npmEntry{npm.Package{Name: name, Version: version, Integrity: e.Integrity}, parent == "", strings.Contains(version, ":")}
+		l[place] = npmEntry{
+			Package: npm.Package{Name: name, Version: version, Integrity: e.Integrity},
+			direct:  parent == "", elsewhere: strings.Contains(version, ":"),
+		}
 		l.addLegacy(place+"/", e.Dependencies)
 	}
 }
@@ -128,7 +138,7 @@ func (s *staging) npmLock(ctx context.Context, commit, name string) npmLock {
 func (s *staging) npmSources(ctx context.Context, _ rule, files []review.File) []source {
 	var lockFiles, callers []review.File
 	for _, f := range files {
-		if !slices.Contains(npmLockNames, path.Base(f.Path())) {
+		if !slices.Contains(jsLockNames, path.Base(f.Path())) {
 			callers = append(callers, f)
 		} else if f.New.Path != "" {
 			lockFiles = append(lockFiles, f)
@@ -136,21 +146,34 @@ func (s *staging) npmSources(ctx context.Context, _ rule, files []review.File) [
 	}
 	var sources []source
 	for _, f := range first(s, lockFiles, maxLockFiles, "changed npm lock file") {
-		sources = append(sources, s.npmBumps(ctx, f)...)
+		if isFlat(f.Path()) {
+			sources = append(sources, s.flatBumps(ctx, f)...)
+		} else {
+			sources = append(sources, s.npmBumps(ctx, f)...)
+		}
 	}
-	locks := map[string]npmLock{}
-	s.eachCaller(ctx, callers, npmLockNames, func(name, lock string, src []byte) {
+	resolvers := map[string]resolver{}
+	s.eachCaller(ctx, callers, jsLockNames, func(name, lock string, src []byte) {
 		dir := path.Dir(strings.TrimPrefix(name, path.Dir(lock)+"/"))
 		for _, match := range jsImport.FindAllSubmatch(src, -1) {
-			if _, loaded := locks[lock]; !loaded {
-				locks[lock] = s.npmLock(ctx, s.merged(), lock)
+			if resolvers[lock] == nil {
+				resolvers[lock] = s.resolver(ctx, lock)
 			}
-			if entry, ok := locks[lock].resolve(dir, string(match[1])); ok {
+			if entry, ok := resolvers[lock](dir, string(match[1])); ok {
 				sources = append(sources, source{kind: "npm", reason: called, via: name, now: s.npmPin(entry)})
 			}
 		}
 	})
 	return sources
+}
+
+func isFlat(lock string) bool { return slices.Contains(flatLockNames, path.Base(lock)) }
+
+func (s *staging) resolver(ctx context.Context, lock string) resolver {
+	if isFlat(lock) {
+		return s.flatResolver(ctx, lock)
+	}
+	return s.npmLock(ctx, s.merged(), lock).resolve
 }
 
 func (s *staging) npmBumps(ctx context.Context, lock review.File) []source {
@@ -195,6 +218,11 @@ func (s *staging) npmPin(entry npmEntry) pin {
 		registry, err := s.npmRegistry()
 		if err != nil {
 			return err
+		}
+		if entry.unpinned {
+			if entry.Package, err = registry.Published(ctx, entry.Package); err != nil {
+				return err
+			}
 		}
 		tarball := filepath.Join(to.scratch, "package.tgz")
 		if err := registry.Download(ctx, entry.Package, tarball, to.maxBytes); err != nil {

@@ -13,5 +13,5 @@
 
 - kind: npm
   repositories: ["**"]
-  paths: ["**/package-lock.json", "**/npm-shrinkwrap.json", "**/*.{js,jsx,mjs,cjs,ts,tsx,mts,cts,vue,svelte}"]
+  paths: ["**/{package-lock.json,npm-shrinkwrap.json,pnpm-lock.yaml,yarn.lock}", "**/*.{js,jsx,mjs,cjs,ts,tsx,mts,cts,vue,svelte}"]
   except: ["**/node_modules/**"]
