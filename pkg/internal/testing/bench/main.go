@@ -26,6 +26,7 @@ type suite struct {
 var suites = []suite{
 	{"fetch", fetchRows},
 	{"run", runRows},
+	{"sent", sentRows},
 	{"scale", scaleRows},
 	{"history", historyRows},
 }
@@ -41,6 +42,7 @@ type row struct {
 type bench struct {
 	runs, files, commits int
 	histories            []string
+	released             string
 	root                 string
 }
 
@@ -84,6 +86,7 @@ func run() (err error) {
 		b.histories = append(b.histories, path)
 		return nil
 	})
+	flag.StringVar(&b.released, "released", "", "an earlier `binary` of review, to measure beside this one")
 	flag.Parse()
 	chosen := slices.DeleteFunc(slices.Clone(suites), func(s suite) bool {
 		return *only != "" && !slices.Contains(strings.Split(*only, ","), s.name)
@@ -117,9 +120,13 @@ func printTable(rows []row) error {
 	fmt.Fprintln(table, "measure\tours\tbaseline\tresult\tgoal\tceiling\t")
 	for _, r := range rows {
 		standing := "goal met"
-		if r.value > r.ceiling {
-			standing = "OVER THE CEILING"
-		} else if r.value > r.goal {
+		worse := func(limit float64) bool { return r.value > limit }
+		if r.goal > r.ceiling { // more is better
+			worse = func(limit float64) bool { return r.value < limit }
+		}
+		if worse(r.ceiling) {
+			standing = "PAST THE CEILING"
+		} else if worse(r.goal) {
 			standing = "goal missed"
 		}
 		if r.unit == "" {

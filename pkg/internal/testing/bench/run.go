@@ -9,10 +9,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/org/review/pkg/internal/review"
-	"github.com/org/review/pkg/internal/testing/githubtest"
 	"github.com/org/review/pkg/internal/testing/modeltest"
-	"github.com/org/review/pkg/internal/testing/testbed"
 )
 
 var proxyAddress = regexp.MustCompile(`base_url="[^"]*"`)
@@ -20,53 +17,43 @@ var proxyAddress = regexp.MustCompile(`base_url="[^"]*"`)
 // runRows times bin/review on a small pull request, against the two Codex command
 // lines that it starts, run by themselves on the same files and prompts.
 func runRows(b *bench) []row {
-	binary, err := filepath.Abs("bin/review")
-	b.check(err)
-	codex := testbed.Codex()
-	if codex == "" {
-		b.Fatalf("the real Codex is not fetched; run `make bench`")
-	}
 	first := b.TempDir()
 	var seen invocation
 	var once sync.Once
-	model := modeltest.Start(func(r modeltest.Request) modeltest.Reply {
+	r := b.newReviews("bin/review", func(q modeltest.Request) modeltest.Reply {
 		once.Do(func() { seen = b.observe(first) })
-		return modeltest.Honest(r, modeltest.Approval())
+		return approving(q)
 	})
-	defer model.Close()
-	gh := githubtest.New()
-	defer gh.Close()
-	repo := gh.NewRepo("org/app")
-	repo.SetRole("author", review.RoleWrite)
-	repo.Commit("main", "Start", githubtest.Write("a.go", "package a\n"))
-
-	branch, requests := "feature", 0
+	defer r.close()
+	requests := 0
 	ours := func(dir string) sample {
-		branch += "x" // a new pull request each time, so that nothing is reused
-		repo.Commit(branch, "Change", githubtest.Write("a.go", "package a\n\nvar A = 1\n"))
-		run := repo.StartRun(repo.Open(githubtest.NewPull{Branch: branch}).Event("pull_request", "opened"), githubtest.Workflow{})
-		cmd := exec.Command(binary, "run")
-		cmd.Env = append(repo.Env(run, dir), "PATH="+os.Getenv("PATH"), "HOME="+dir, "INPUT_ENGINE_PATH="+codex,
-			"INPUT_BASE_URL="+model.URL, "INPUT_API_KEY=a-made-up-key-for-the-scripted-model", "INPUT_MIN_FREE_BYTES=0",
-			"INPUT_GITHUB_TOKEN="+repo.JobToken(githubtest.Permissions{"contents": "read", "pull-requests": "write"}))
-		gh.ClearLog()
-		s := b.time(cmd)
-		requests = len(gh.Requests())
+		s := r.run(dir, smallChange)
+		requests = len(r.gh.Requests())
 		return s
 	}
 	ours(first)
 	var prompts []string
-	for _, r := range model.Requests() {
-		prompts = append(prompts, r.Prompt)
+	for _, q := range r.model.Requests() {
+		prompts = append(prompts, q.Prompt)
 	}
 	if prompts = slices.Compact(prompts); len(prompts) != 2 || seen.args == nil {
 		b.Fatalf("the run's two Codex commands were not seen; this suite needs Linux's /proc")
 	}
-	results := b.race(ours, func(dir string) sample {
-		return b.time(seen.command(prompts[0], model.URL, dir), seen.command(prompts[1], model.URL, dir))
-	})
+	contenders := []func(string) sample{ours, func(dir string) sample {
+		return b.time(seen.command(prompts[0], r.model.URL, dir), seen.command(prompts[1], r.model.URL, dir))
+	}}
+	if b.released != "" {
+		earlier := b.newReviews(b.released, approving)
+		defer earlier.close()
+		contenders = append(contenders, func(dir string) sample { return earlier.run(dir, smallChange) })
+	}
+	results := b.race(contenders...)
+	baseline := results[1].String()
+	if b.released != "" {
+		baseline += ", released " + results[2].String()
+	}
 	return []row{
-		{"a whole run, small pull request", results[0].String(), results[1].String(), results[0].over(results[1]), 1.1, 1.5, ""},
+		{"a whole run, small pull request", results[0].String(), baseline, results[0].over(results[1]), 1.1, 1.5, ""},
 		{"GitHub API requests, first review", "", "", float64(requests), 10, 15, " requests"},
 	}
 }
