@@ -32,7 +32,7 @@ type commands struct {
 	Backtest   backtestCommand   `cmd:"" help:"Show what the gate would have done to merged pull requests."`
 	Diff       diffCommand       `cmd:"" help:"Print the exact patch from two commits' merge base."`
 	Init       initCommand       `cmd:"" help:"Write the workflows and policy files, and print the steps that remain."`
-	Doctor     doctorCommand     `cmd:"" help:"Check that this machine can run a review. No model is called."`
+	Doctor     doctorCommand     `cmd:"" help:"Check that this machine can run a review. Only --live calls a model."`
 	Audit      auditCommand      `cmd:"" help:"Find the ways to merge without the review."`
 	Skill      skillCommand      `cmd:"" help:"Manage the skill for coding agents."`
 	Run        runCommand        `cmd:"" help:"Answer a GitHub Actions event. This is the action's entry point."`

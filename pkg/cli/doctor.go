@@ -13,7 +13,8 @@ import (
 )
 
 type doctorCommand struct {
-	Dir string `arg:"" optional:"" default:"." help:"A directory in the repository."`
+	Dir  string `arg:"" optional:"" default:"." help:"A directory in the repository."`
+	Live bool   `help:"Also have each model review two tiny changes, one with a planted defect. The provider charges for that."`
 	host.Flags
 	config.Reviewing
 }
@@ -23,15 +24,22 @@ func (cmd doctorCommand) Run(ctx context.Context, c console) error {
 		return err
 	}
 	cmd.UseTerminal(c.env)
+	if cmd.Live {
+		if err := makeOutputDir(cmd.OutputDir); err != nil {
+			return err
+		}
+	}
 	var code exitError
 	doctor.Doctor{
-		Inputs: cmd.Reviewing, GitHub: cmd.Flags, Dir: cmd.Dir, Env: c.env,
+		Inputs: cmd.Reviewing, GitHub: cmd.Flags, Dir: cmd.Dir, Live: cmd.Live, Env: c.env,
 		Log: func(line string) { fmt.Fprintln(c.stderr, text.Line(line)) },
 		Report: func(check doctor.Check) {
 			switch {
 			case check.Failure != nil:
 				code = 1
 				c.row("FAILED", check.Name, render.Fault(check.Failure)...)
+			case check.Warning:
+				c.row("warning", check.Name, text.Line(check.Found))
 			case check.Skipped:
 				c.row("skipped", check.Name, text.Line(check.Found))
 			default:

@@ -32,6 +32,12 @@ var (
 	errNotJSON = errors.New("the answer is not one JSON object")
 )
 
+// The ways in which a model that was reached can fail a unit.
+var (
+	ErrNoVerdict = errors.New("no usable verdict")
+	ErrNoProof   = errors.New("the answer lacks the read proof")
+)
+
 var verdictSchema = sync.OnceValue(func() *jsonschema.Schema {
 	// The schema is generated from our own types, so none of this can fail.
 	doc, _ := jsonschema.UnmarshalJSON(bytes.NewReader(schema.Verdict()))

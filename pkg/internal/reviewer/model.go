@@ -78,7 +78,7 @@ func (c *conversation) verdict(ctx context.Context) (verdict.Verdict, error) {
 			Hintf(review.RetryHint).Quoting(c.rejection)
 	}
 	if c.Tools && strings.TrimSpace(v.ReadProof) != c.Brief.Proof {
-		return v, fault.New("the answer lacks the read proof, so the reviewer may have read no file").
+		return v, fault.New("%w, so the reviewer may have read no file", ErrNoProof).
 			Hintf("%s; if it happens again, run `review doctor` on the runner", review.RetryHint).Quoting(v.Summary)
 	}
 	return v, nil
@@ -96,7 +96,7 @@ func (c *conversation) repair(ctx context.Context, first string, problem error) 
 	}
 	v, err := parse(second, c.task.Open)
 	if err != nil {
-		return v, fault.New("no usable verdict after one repair attempt: %w", err).Hintf(review.RetryHint).Quoting(second)
+		return v, fault.New("%w after one repair attempt: %w", ErrNoVerdict, err).Hintf(review.RetryHint).Quoting(second)
 	}
 	return v, nil
 }

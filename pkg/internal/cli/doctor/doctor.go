@@ -1,4 +1,5 @@
-// Package doctor checks whether this machine can run a review, and calls no model.
+// Package doctor checks whether this machine can run a review. It calls no model,
+// unless it is asked to be [Doctor.Live].
 //
 // Each check goes through the code that a review would: it makes a run's root,
 // opens the engines, reads the policy, and asks GitHub about the repository. So a
@@ -34,6 +35,8 @@ type Check struct {
 	Failure *fault.Error
 	// Skipped is set if there was nothing to check. Found then says why.
 	Skipped bool
+	// Warning is set if reviews will work, but not as well as they could. Found then says how.
+	Warning bool
 }
 
 // A Doctor examines the machine for reviews with certain inputs.
@@ -42,7 +45,9 @@ type Doctor struct {
 	Inputs config.Reviewing
 	GitHub host.Flags
 	Dir    string
-	Env    func(string) string
+	// Live has each model review two small changes.
+	Live bool
+	Env  func(string) string
 	// Log hears of slow steps, and Report of each check as it ends.
 	Log    func(string)
 	Report func(Check)
@@ -53,7 +58,10 @@ func (d Doctor) Examine(ctx context.Context) {
 	d.Report(d.configuration(ctx))
 	d.Report(d.token(ctx))
 	d.Report(d.disk())
-	d.engines(ctx)
+	ready := d.engines(ctx)
+	if d.Live {
+		d.live(ctx, ready)
+	}
 }
 
 func result(name string, err error, format string, args ...any) Check {

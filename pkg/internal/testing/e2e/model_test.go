@@ -46,6 +46,9 @@ func (w *world) setModel(_ *testscript.TestScript, _ bool, args []string) {
 	if args[0] == "*" || w.replies == nil {
 		w.replies = map[string][][]string{}
 	}
+	if !w.interrupting.Load() {
+		w.chosen = nil // a prompt that got no answer looks like the same conversation when it comes again
+	}
 	sequence := [][]string{nil}
 	for _, arg := range args[1:] {
 		if arg == "then" {
@@ -98,7 +101,8 @@ func (w *world) answer(r modeltest.Request) modeltest.Reply {
 }
 
 // reply is one of: approve or reject, with the options of scripted; say TEXT;
-// http CODE; quota; usage-limit; hang; refuse; loop; run COMMAND REPLY...
+// http CODE; quota; usage-limit; no-such-model; rejects-if TEXT (is in the prompt);
+// hang; refuse; loop; run COMMAND REPLY...
 func reply(r modeltest.Request, words []string) modeltest.Reply {
 	switch words[0] {
 	case "say":
@@ -109,6 +113,13 @@ func reply(r modeltest.Request, words []string) modeltest.Reply {
 		return modeltest.Quota()
 	case "usage-limit":
 		return modeltest.UsageLimit(time.Now().Add(3 * time.Hour))
+	case "no-such-model":
+		return modeltest.Status(404, `{"error":{"code":"model_not_found","message":"scripted: no such model"}}`)
+	case "rejects-if":
+		if strings.Contains(r.Prompt, words[1]) {
+			return reply(r, []string{"reject"})
+		}
+		return reply(r, []string{"approve"})
 	case "hang":
 		return modeltest.Hang()
 	case "refuse":
