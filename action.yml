@@ -60,6 +60,9 @@ inputs:
   codex-home:
     description: "Where the Codex login is. By default $HOME/.codex-review-auth, if it exists."
     default: ""
+  fallback:
+    description: "The engine:model that reviews a unit whose provider is down or out of quota."
+    default: ""
   passes:
     description: "The passes to run. An item may be name=engine:model."
     default: "standard,adversarial"
@@ -237,6 +240,7 @@ runs:
         INPUT_EFFORT: ${{ inputs.effort }}
         INPUT_ENGINE_PATH: ${{ inputs.engine-path }}
         INPUT_CODEX_HOME: ${{ inputs.codex-home }}
+        INPUT_FALLBACK: ${{ inputs.fallback }}
         INPUT_PASSES: ${{ inputs.passes }}
         INPUT_PARALLEL_PASSES: ${{ inputs.parallel-passes }}
         INPUT_MAX_CONCURRENCY: ${{ inputs.max-concurrency }}

@@ -23,7 +23,7 @@ type shell struct {
 // UseTerminal says that a person runs the command, in a shell with these variables.
 func (r *Reviewing) UseTerminal(env func(string) string) {
 	r.AtTerminal = true
-	r.shell = shell{keys: map[string]Secret{}, codexLogin: codex.HasLogin(r.CodexHome, env)}
+	r.shell = shell{keys: map[string]Secret{}, codexLogin: codex.NeedLogin(engine.Config{CodexHome: r.CodexHome, Env: env}) == nil}
 	for _, vendor := range []string{engines.OpenAI, engines.Anthropic} {
 		// Beside an address of its own, the variable holds the key of some other service.
 		if prefix := strings.ToUpper(vendor); env(prefix+"_BASE_URL") == "" {

@@ -24,6 +24,7 @@ type Reviewing struct {
 	Effort           Word   `group:"Reviewers" default:"high" help:"The model's reasoning effort. With unset, none is asked for."`
 	EnginePath       string `group:"Reviewers" placeholder:"FILE" help:"The engine's program. By default $$HOME/.codex-review-codex/bin/codex, else PATH, else the pinned version is installed."`
 	CodexHome        string `group:"Reviewers" placeholder:"DIR" help:"Where the Codex login is. By default $$HOME/.codex-review-auth, if it exists."`
+	Fallback         string `group:"Reviewers" placeholder:"ENGINE:MODEL" help:"The engine:model that reviews a unit whose provider is down or out of quota."`
 
 	Passes         List `group:"Reviewers" default:"standard,adversarial" help:"The passes to run. An item may be name=engine:model."`
 	ParallelPasses bool `group:"Reviewers" default:"false" help:"Run the passes together. Refused unless sandbox is read-only."`

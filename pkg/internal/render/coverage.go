@@ -97,6 +97,9 @@ func spending(results review.Report) []string {
 	seconds := 0.0
 	for _, r := range results {
 		name := strings.TrimSpace(r.Engine + " " + text.Clip(r.Model, 80))
+		if r.InPlaceOf != "" {
+			name += " as the fallback for " + text.Clip(r.InPlaceOf, 100)
+		}
 		if r.DiffOnly {
 			name += " (saw the diff only)"
 		}

@@ -38,6 +38,8 @@ type Result struct {
 
 	Engine string `json:"engine,omitempty"`
 	Model  string `json:"model,omitempty"`
+	// InPlaceOf names the pass's own engine and model, when the fallback reviewed for them.
+	InPlaceOf string `json:"in_place_of,omitempty"`
 	// DiffOnly is set when the reviewer could not read the tree.
 	DiffOnly bool `json:"diff_only,omitempty"`
 	// Submodules are those whose new source it was given.

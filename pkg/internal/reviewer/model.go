@@ -65,7 +65,7 @@ type conversation struct {
 func (c *conversation) verdict(ctx context.Context) (verdict.Verdict, error) {
 	first, err := c.ask(ctx, nil)
 	if err != nil {
-		return verdict.Verdict{}, err
+		return verdict.Verdict{}, c.markOutage(err)
 	}
 	v, problem := parse(first, c.task.Open)
 	if problem != nil {

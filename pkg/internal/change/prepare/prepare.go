@@ -63,7 +63,7 @@ func Compare(ctx context.Context, repo *git.Repo, in config.Reviewing, commits r
 		return nil, err
 	}
 	p.Passes = config.Deepen(passes, in, file, labels, c.Files)
-	wide := slices.ContainsFunc(p.Passes, func(pass review.Pass) bool {
+	wide := slices.ContainsFunc(in.WithFallback(p.Passes), func(pass review.Pass) bool {
 		facts, _ := engines.Lookup(pass.Engine) // the static pass has none
 		return !facts.ReadsFiles && !pass.Static()
 	})

@@ -36,7 +36,7 @@ func Configure(flags config.Reviewing, policy string, files []string) ([]Configu
 		return nil, err
 	}
 	if len(files) == 0 {
-		return []Configuration{base}, flags.Check()
+		return []Configuration{base}, base.check()
 	}
 	var list []Configuration
 	for _, file := range files {
@@ -78,10 +78,18 @@ func (c Configuration) with(file string) (Configuration, error) {
 	if policy != "" && !filepath.IsAbs(policy) {
 		policy = filepath.Join(filepath.Dir(file), policy)
 	}
-	if err := cmp.Or(c.readPolicy(policy), c.Inputs.Check()); err != nil {
+	if err := cmp.Or(c.readPolicy(policy), c.check()); err != nil {
 		return c, fmt.Errorf("%s: %w", file, err)
 	}
 	return c, nil
+}
+
+func (c Configuration) check() error {
+	if c.Inputs.Fallback != "" {
+		return fault.Usagef("a backtest takes no fallback, whose verdicts would count as another model's").
+			Hintf("remove it; to measure that model, give it a --config of its own")
+	}
+	return c.Inputs.Check()
 }
 
 // leaveEngine drops what the flags said of their own engine. Above all, their key

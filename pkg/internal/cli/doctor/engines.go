@@ -26,7 +26,7 @@ func (d Doctor) engines(ctx context.Context) (ready []review.Pass) {
 	defer root.Remove() //nolint:errcheck // `review gc` takes what is left
 	list, _ := d.Inputs.ParsePasses()
 	opens := map[string]bool{}
-	for _, pass := range slices.DeleteFunc(list, review.Pass.Static) {
+	for _, pass := range slices.DeleteFunc(d.Inputs.WithFallback(list), review.Pass.Static) {
 		if _, seen := opens[pass.Engine]; !seen {
 			c := passes.EngineConfig(d.Inputs, pass.Engine, d.Env)
 			c.Scratch, c.Log = root.Path("engines"), d.Log

@@ -75,7 +75,8 @@ func (t trial) review(ctx context.Context, name, content string) review.Outcome 
 	in := t.Inputs
 	in.Passes = config.List(fmt.Sprintf("standard=%s:%s,adversarial=%[1]s:%[2]s", t.reviewer.Engine, t.reviewer.Model))
 	// One pass after the other, so that the second can find the first in the cache.
-	in.Model, in.ParallelPasses = "", false
+	in.ParallelPasses = false
+	in.Model, in.Fallback = "", ""
 	in.PolicyDir, in.PolicySource = config.DefaultPolicyDir, "base"
 	if in.OutputDir != "" {
 		in.OutputDir = filepath.Join(in.OutputDir, url.PathEscape(t.reviewer.Engine+"-"+t.reviewer.Model), name)

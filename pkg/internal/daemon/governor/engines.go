@@ -58,7 +58,7 @@ func billing(in config.Inputs) string {
 // Preflight opens and closes each engine of the inputs, which installs it and
 // tries its sandbox. It asks no model, and returns the engines' names.
 func Preflight(ctx context.Context, in config.Inputs, scratch string, env func(string) string) (names []string, err error) {
-	for _, pass := range modelPasses(in) {
+	for _, pass := range in.WithFallback(modelPasses(in)) {
 		if slices.Contains(names, pass.Engine) {
 			continue
 		}

@@ -27,10 +27,10 @@ var networkVariables = []string{
 	"SSL_CERT_FILE", "SSL_CERT_DIR", "CODEX_CA_CERTIFICATE",
 }
 
-// HasLogin reports whether Codex would find a login, given the codex-home input.
-func HasLogin(codexHome string, env func(string) string) bool {
-	_, err := findLogin(engine.Config{CodexHome: codexHome, Env: env})
-	return err == nil
+// NeedLogin fails unless Codex would find a login.
+func NeedLogin(c engine.Config) error {
+	_, err := findLogin(c)
+	return err
 }
 
 // findLogin returns the directory of the login: the one named, else the one kept for reviews, else that of Codex itself.

@@ -11,11 +11,24 @@ import (
 	"github.com/org/review/pkg/internal/base/fault"
 	"github.com/org/review/pkg/internal/base/workspace"
 	"github.com/org/review/pkg/internal/engine"
+	"github.com/org/review/pkg/internal/engine/codex"
 	"github.com/org/review/pkg/internal/github/actions"
 )
 
-// complete checks a configuration, fills in its defaults, and gives it a scratch directory of its own.
-func complete(c engine.Config, facts Facts) (_ engine.Config, err error) {
+// Check finds what would keep an engine from opening, as far as that shows without its program.
+func Check(c engine.Config) error {
+	facts, err := Lookup(c.Name)
+	if err != nil {
+		return err
+	}
+	c = withDefaults(c)
+	if err := check(c, facts); err != nil || !facts.Login || c.Proxied() {
+		return err
+	}
+	return codex.NeedLogin(c)
+}
+
+func withDefaults(c engine.Config) engine.Config {
 	if c.Env == nil {
 		c.Env = os.Getenv
 	}
@@ -25,6 +38,12 @@ func complete(c engine.Config, facts Facts) (_ engine.Config, err error) {
 	c.KeyInput = cmp.Or(c.KeyInput, "api-key")
 	c.APIKey = strings.TrimSpace(c.APIKey)
 	c.BaseURL = strings.TrimRight(strings.TrimSpace(c.BaseURL), "/")
+	return c
+}
+
+// complete checks a configuration, fills in its defaults, and gives it a scratch directory of its own.
+func complete(c engine.Config, facts Facts) (_ engine.Config, err error) {
+	c = withDefaults(c)
 	if err := check(c, facts); err != nil {
 		return c, err
 	}

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -71,6 +72,30 @@ func TestAnOverloadAfterTheFirstReasoningIsWaitedOut(t *testing.T) {
 		r := newRig(t, facts.Name, inTurn(slices.Repeat([]modeltest.Reply{overloaded}, times)...))
 		wantVerdict(t, r.answer().Text, proved(modeltest.Approval(), facts))
 	})
+}
+
+// Four batches make twenty calls each, against a limit that admits half of their rate.
+func TestCodexBatchesThatShareARateLimitAllEnd(t *testing.T) {
+	slow(t)
+	const batches, calls, tokensPerCall, answerTime = 4, 20, 4500, 200 * time.Millisecond
+	r := newRig(t, "codex", modeltest.Limited(batches*tokensPerCall, 2*answerTime, func(q modeltest.Request) modeltest.Reply {
+		if q.Turn < calls-2 {
+			return modeltest.Call("exec", "text(1)").After(answerTime)
+		}
+		return approve(q).After(answerTime)
+	}))
+	e := r.open()
+	var asks sync.WaitGroup
+	for range batches {
+		asks.Go(func() {
+			answer, err := e.Ask(t.Context(), r.request)
+			if wantProof(t, answer.Text); err != nil || answer.Usage.Requests != calls {
+				t.Errorf("got %+v, %v", answer, err)
+			}
+		})
+	}
+	asks.Wait()
+	t.Logf("the limit refused %d requests", len(r.model.Requests())-batches*calls)
 }
 
 func TestCodexLoginOutlastsAnOverload(t *testing.T) {

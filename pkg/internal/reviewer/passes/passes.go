@@ -94,7 +94,7 @@ func (j Job) runPass(ctx context.Context, b *staged, pass review.Pass, slots cha
 		slots <- struct{}{}
 		units.Go(func() {
 			defer func() { <-slots }()
-			result, err := j.runUnit(ctx, b, pass, task)
+			result, err := j.runWithFallback(ctx, b, pass, task)
 			if err != nil {
 				result = review.Result{Unit: task.Unit, Engine: pass.Engine, Model: j.Inputs.ModelOf(pass), Failure: fault.From(err)}
 			}

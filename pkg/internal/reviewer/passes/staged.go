@@ -27,11 +27,13 @@ type staged struct {
 	engines  map[string]engine.Engine
 	// submodules are those whose new source is staged.
 	submodules []string
+	// openFallback is set if a pass has a fallback.
+	openFallback func() (*engines.Engine, error)
 }
 
 // setUp stages what the passes need while their engines open, and waits for both.
 func (j Job) setUp(ctx context.Context, passes []review.Pass) (*staged, error) {
-	for _, pass := range passes {
+	for _, pass := range j.Inputs.WithFallback(passes) {
 		if err := j.Meter.Priced(j.Inputs.ModelOf(pass)); err != nil && !pass.Static() {
 			return nil, err
 		}
@@ -39,10 +41,11 @@ func (j Job) setUp(ctx context.Context, passes []review.Pass) (*staged, error) {
 	j.Engines.Warm(ctx, passes)
 	b := &staged{Job: j, work: j.Root.Path("work"), engines: map[string]engine.Engine{}}
 	b.evidence = j.Evidence(j.Work.Round.Previous.Head, j.Scrub)
+	b.openFallback = j.prepareFallback(ctx, passes)
 	group, groupCtx := errgroup.WithContext(ctx)
 	group.Go(func() (err error) {
 		defer Recover(&err)
-		return b.stage(groupCtx, passes)
+		return b.stage(groupCtx, j.Inputs.WithFallback(passes))
 	})
 	group.Go(func() (err error) {
 		for _, pass := range passes {

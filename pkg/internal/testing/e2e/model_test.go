@@ -102,7 +102,7 @@ func (w *world) answer(r modeltest.Request) modeltest.Reply {
 
 // reply is one of: approve or reject, with the options of scripted; say TEXT;
 // http CODE; quota; usage-limit; no-such-model; rejects-if TEXT (is in the prompt);
-// hang; refuse; loop; run COMMAND REPLY...
+// down-for MODEL REPLY...; hang; refuse; loop; run COMMAND REPLY...
 func reply(r modeltest.Request, words []string) modeltest.Reply {
 	switch words[0] {
 	case "say":
@@ -115,6 +115,11 @@ func reply(r modeltest.Request, words []string) modeltest.Reply {
 		return modeltest.UsageLimit(time.Now().Add(3 * time.Hour))
 	case "no-such-model":
 		return modeltest.Status(404, `{"error":{"code":"model_not_found","message":"scripted: no such model"}}`)
+	case "down-for":
+		if r.Model == words[1] {
+			return modeltest.Status(503, "")
+		}
+		return reply(r, words[2:])
 	case "rejects-if":
 		if strings.Contains(r.Prompt, words[1]) {
 			return reply(r, []string{"reject"})
