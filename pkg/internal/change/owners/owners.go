@@ -6,10 +6,11 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/hmarr/codeowners"
+	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/org/review/pkg/internal/base/text"
 	"github.com/org/review/pkg/internal/change/git"
@@ -27,7 +28,7 @@ type File struct {
 	// Doubt says why one that comes before it was passed over, such as for its size.
 	Doubt error
 
-	rules codeowners.Ruleset
+	rules []rule
 }
 
 // Read finds the file, and like GitHub skips the lines that do not parse.
@@ -47,24 +48,58 @@ func Read(ctx context.Context, repo *git.Repo, commit string) (f File, err error
 	return f, nil
 }
 
-func parse(content string) (rules codeowners.Ruleset) {
+// A rule is one line.
+type rule struct {
+	glob   string
+	owners []string
+	line   int
+}
+
+var (
+	// ruleLine is a pattern, in which a backslash escapes even a space, its owners, and a comment.
+	ruleLine = regexp.MustCompile(`^((?:\\.|[^\s\\#!])(?:\\.|[^\s\\])*)((?:\s+` + owner + `)*)(?:\s*#.*)?$`)
+	// CODEOWNERS has no character classes or choices, so these stand for themselves.
+	literal = regexp.MustCompile(`\\?([\[\]{}])`)
+)
+
+// owner is a user, a team or an e-mail address.
+const owner = `(?:@[\w-]+(?:/[\w.-]+)?|[\w.%+'-]+@[\w-]+(?:\.[\w-]+)+)`
+
+func parse(content string) (rules []rule) {
 	for i, line := range strings.Split(content, "\n") {
-		if parsed, err := codeowners.ParseFile(strings.NewReader(line)); err == nil && len(parsed) > 0 {
-			parsed[0].LineNumber = i + 1
-			rules = append(rules, parsed[0])
+		if match := ruleLine.FindStringSubmatch(strings.TrimSpace(line)); match != nil {
+			rules = append(rules, rule{glob(match[1]), strings.Fields(match[2]), i + 1})
 		}
 	}
 	return rules
 }
 
+// glob turns a pattern into one for the doublestar library. As in .gitignore, a
+// pattern with no slash before its end holds at any depth, and one that matches a
+// directory holds for all in it. Unlike there, "docs/*" stops at the files in docs.
+func glob(pattern string) string {
+	pattern = literal.ReplaceAllString(pattern, `\$1`)
+	if !strings.Contains(strings.TrimSuffix(pattern, "/"), "/") {
+		pattern = "**/" + pattern
+	}
+	switch {
+	case strings.HasSuffix(pattern, "/*"):
+	case strings.HasSuffix(pattern, "/**"):
+		pattern += "/*"
+	case strings.HasSuffix(pattern, "/"):
+		pattern += "**/*"
+	default:
+		pattern += "/**" // which also matches the path itself
+	}
+	return strings.TrimPrefix(pattern, "/")
+}
+
 // Of returns a path's owners, and the number of the line that decides: the last that matches.
 func (f File) Of(path string) (names []string, line int) {
-	rule, _ := f.rules.Match(path) // a pattern that fails to match assigns nothing
-	if rule == nil {
-		return nil, 0
+	for _, r := range slices.Backward(f.rules) {
+		if doublestar.MatchUnvalidated(r.glob, path) {
+			return r.owners, r.line
+		}
 	}
-	for _, owner := range rule.Owners {
-		names = append(names, owner.String())
-	}
-	return names, rule.LineNumber
+	return nil, 0
 }

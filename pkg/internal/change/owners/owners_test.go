@@ -3,6 +3,7 @@ package owners
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/org/review/pkg/internal/change/git"
@@ -30,4 +31,48 @@ func TestTheLastLineOfTheFirstUsableFileDecides(t *testing.T) {
 			t.Errorf("%s: %s, want %s", path, got, want)
 		}
 	}
+}
+
+func TestPatternsAsPeopleWriteThem(t *testing.T) {
+	for pattern, paths := range map[string]struct{ owned, others string }{
+		"/docs/sécurité/":      {"docs/sécurité/a.md", "docs/sécurité,docs/securite/a.md"},
+		`/app/\[team\]/`:       {"app/[team]/page.tsx", "app/t/page.tsx"},
+		"/app/[id]/{a}.ts":     {"app/[id]/{a}.ts", "app/i/a.ts"},
+		`/My\ Files/`:          {"My Files/a", "My/a"},
+		"/routes/$id,~x=&!.ts": {"routes/$id,~x=&!.ts", "routes/id.ts"},
+		"/C#/":                 {"C#/a.cs", "C/a.cs"},
+		"文?.md":                {"a/文書.md", "文.md"},
+		"*.js":                 {"a.js,a/b/.js,a.js/b", "a.jsx"},
+		"apps/":                {"apps/a,x/apps/b/c", "apps,x/apps"},
+		"/*":                   {"a", "a/b"},
+		"docs/*":               {"docs/a", "docs/a/b,x/docs/a"},
+		"/docs/**":             {"docs/a,docs/a/b", "docs"},
+		"**/logs":              {"logs,a/logs/b/c", "a/logs2"},
+		"a/**/b":               {"a/b,a/x/y/b/c", "x/a/b"},
+	} {
+		file := File{rules: parse("* @all\n" + pattern + "\t@org/team.x  a@b.software # why\r\n")}
+		for want, list := range map[string]string{"[@org/team.x a@b.software] 2": paths.owned, "[@all] 1": paths.others} {
+			names := strings.Split(list, ",")
+			if strings.Contains(pattern, ",") {
+				names = []string{list}
+			}
+			for _, path := range names {
+				if got := fmt.Sprint(file.Of(path)); got != want {
+					t.Errorf("%s on %s: %s, want %s", pattern, path, got, want)
+				}
+			}
+		}
+	}
+}
+
+func FuzzParse(f *testing.F) {
+	f.Add("/a\\ b/[c]/** @a @org/b # c\n!x @d", "a b/[c]/d")
+	f.Fuzz(func(t *testing.T, content, path string) {
+		names, line := File{rules: parse(content)}.Of(path)
+		for _, name := range names {
+			if !strings.Contains(strings.Split(content, "\n")[line-1], name) {
+				t.Errorf("%s is not on line %d", name, line)
+			}
+		}
+	})
 }
