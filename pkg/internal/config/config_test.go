@@ -64,6 +64,7 @@ func TestFileAsItIsPasted(t *testing.T) {
 	file, err := ParseFile("config.yml", []byte("converge-after:\u00a0'2'\nauto-merge-bots: \"true\"\nbots: ['7']\nexclude:\n\u00a0\u00a0- '*.{js,css}'\n  - a\\,b"))
 	want := DefaultFile()
 	want.ConvergeAfter, want.AutoMergeBots, want.Bots, want.Exclude = 2, true, []int64{7}, Globs{"*.{js,css}", `a\,b`}
+	file.Warnings = nil
 	if diff := cmp.Diff(want, file); err != nil || diff != "" {
 		t.Error(err, diff)
 	}

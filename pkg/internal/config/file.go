@@ -33,6 +33,9 @@ type File struct {
 	ContextWindow Window        `json:"context-window" yaml:"context-window" jsonschema:"minimum=0,default=0" jsonschema_description:"How many tokens the model holds. 0 means as many as the engine knows it to."`
 	BatchBytes    BatchSize     `json:"batch-bytes" yaml:"batch-bytes" jsonschema:"oneof_type=string;integer" jsonschema_description:"The most of the diff that goes into one prompt. By default 200 KB, or what fills a quarter of context-window if that is less."`
 	Imports       []static.Rule `json:"imports" yaml:"imports" jsonschema_description:"Import rules, which the static pass enforces."`
+
+	// Warnings are about patterns that are valid, and probably not what was meant.
+	Warnings []string `json:"-" yaml:"-"`
 }
 
 // DefaultFile is what holds without a config.yml, or with a broken one.
@@ -151,5 +154,6 @@ func ParseFile(name string, data []byte) (File, error) {
 	if err := DecodeYAML(name, data, &file); err != nil {
 		return DefaultFile(), err
 	}
+	file.Warnings = narrowPatterns(name, data)
 	return file, nil
 }

@@ -1,6 +1,8 @@
 package config
 
 import (
+	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/org/review/pkg/internal/review"
@@ -28,5 +30,24 @@ func TestADirectorysPatternMatchesNoFileOfThatName(t *testing.T) {
 	}
 	if (Globs{"{a/**,b}/c"}).Match("a/c") == "" {
 		t.Error("a ** in the middle no longer matches no directory")
+	}
+}
+
+func TestAPatternThatMatchesLessThanInGitignoreIsWarnedOf(t *testing.T) {
+	for pattern, meant := range map[string]string{
+		"vendor": "vendor/**", "/vendor": "/vendor/**", ".yarn": ".yarn/**", "**/node_modules": "**/node_modules/**", "src/gen": "src/gen/**",
+		"*.min.js": "**/*.min.js", "go.sum": "**/go.sum", "*.{js,css}": "**/*.{js,css}", "docs/*": "docs/**",
+		"vendor/": "", "vendor/**": "", "**/*.min.js": "", "/go.sum": "", "./Makefile": "", "docs/*.md": "", "docs/**/*": "",
+	} {
+		for _, form := range []string{"\nexclude: [%q]", "deep-paths:\r\n\u00a0\u00a0- %q\r\n", "\uFEFF---\nexclude: %q"} {
+			file, err := ParseFile("config.yml", fmt.Appendf(nil, form, pattern))
+			got := strings.Join(file.Warnings, "\n")
+			if err != nil || (got == "") != (meant == "") || meant != "" && (!strings.HasPrefix(got, "config.yml, line 2: ") || !strings.Contains(got, `write "`+meant+`"`)) {
+				t.Errorf("%s: %q, %v", pattern, got, err)
+			}
+		}
+	}
+	if file, _ := ParseFile("config.yml", []byte("exclude: [vendor, '*.js']")); file.Exclude.Match("vendor/a.js") != "" {
+		t.Error("a warning changed what the patterns match")
 	}
 }

@@ -26,9 +26,11 @@ func DecodeYAML[T any](name string, data []byte, into *T) error {
 	return decodeFile(name, data, reflect.ValueOf(into).Elem())
 }
 
+// yamlText replaces the no-break spaces of text that was copied from a web page.
+func yamlText(data []byte) string { return strings.ReplaceAll(text.Decode(data), "\u00a0", " ") }
+
 func decodeFile(name string, data []byte, into reflect.Value) error {
-	// Text that was copied from a web page has no-break spaces.
-	content := strings.ReplaceAll(text.Decode(data), "\u00a0", " ")
+	content := yamlText(data)
 	decoder := yaml.NewDecoder(strings.NewReader(content))
 	for first := true; ; {
 		var doc yaml.Node
@@ -129,9 +131,11 @@ func decodeList(name, key string, node *yaml.Node, into reflect.Value) error {
 
 func decodeStruct(name, parent string, node *yaml.Node, into reflect.Value) error {
 	var known, seen []string
-	for field := range into.Type().Fields() {
-		key, _, _ := strings.Cut(field.Tag.Get("yaml"), ",")
-		known = append(known, key)
+	var fields []reflect.Value
+	for field, value := range into.Fields() {
+		if key, _, _ := strings.Cut(field.Tag.Get("yaml"), ","); key != "-" {
+			known, fields = append(known, key), append(fields, value)
+		}
 	}
 	if node.Kind != yaml.MappingNode {
 		return at(name, node, "%s takes lines of key: value", parent).Hintf("the keys are %s", strings.Join(known, ", "))
@@ -147,7 +151,7 @@ func decodeStruct(name, parent string, node *yaml.Node, into reflect.Value) erro
 			return at(name, pair[0], "%s is set twice", key).Hintf("keep one of them")
 		}
 		seen = append(seen, key)
-		if err := decodeNode(name, key, pair[1], into.Field(i)); err != nil {
+		if err := decodeNode(name, key, pair[1], fields[i]); err != nil {
 			return err
 		}
 	}

@@ -105,7 +105,8 @@ func (d Doctor) configuration(ctx context.Context) Check {
 	if _, missing := repo.Lookup(ctx, commit, path); missing != nil {
 		return result(name, err, "there is no %s, so the defaults hold", path)
 	}
-	return result(name, err, "%s is valid, and excludes %s", path, text.Count(len(file.Exclude), "pattern"))
+	return result(name, err, "%s is valid, and excludes %s", path,
+		strings.Join(append([]string{text.Count(len(file.Exclude), "pattern")}, file.Warnings...), "; but "))
 }
 
 func (d Doctor) checkPrompts(ctx context.Context, repo *git.Repo, commit string) error {
