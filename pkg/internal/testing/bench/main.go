@@ -29,6 +29,7 @@ var suites = []suite{
 	{"sent", sentRows},
 	{"scale", scaleRows},
 	{"history", historyRows},
+	{"locks", lockRows},
 }
 
 // A row is one measure. Its value is a ratio, unless unit says otherwise.
@@ -42,7 +43,7 @@ type row struct {
 type bench struct {
 	runs, files, commits int
 	histories            []string
-	released             string
+	released, pnpm       string
 	root                 string
 }
 
@@ -87,6 +88,7 @@ func run() (err error) {
 		return nil
 	})
 	flag.StringVar(&b.released, "released", "", "an earlier `binary` of review, to measure beside this one")
+	flag.StringVar(&b.pnpm, "pnpm", "", "a `repository` with a pnpm-lock.yaml, whose changes are reviewed")
 	flag.Parse()
 	chosen := slices.DeleteFunc(slices.Clone(suites), func(s suite) bool {
 		return *only != "" && !slices.Contains(strings.Split(*only, ","), s.name)
