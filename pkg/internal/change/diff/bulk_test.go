@@ -32,11 +32,11 @@ func plot(seed byte) string { return inBase64(picture(seed, 200, imagepng.Encode
 
 func TestANotebooksPlotsAreNamed(t *testing.T) {
 	notebook := func(code string, seed byte) gittest.Files {
-		s := "{\"cells\": [\n {\"source\": [\"" + code + "\"]}"
+		cells := []string{`{"source": ["` + code + `"]}`}
 		for i := range byte(6) {
-			s += ",\n {\"outputs\": [{\"data\": {\n  \"image/png\": \"" + plot(seed+i) + "\\n\",\n  \"text/plain\": [\"<Figure>\"]}}]}"
+			cells = append(cells, "{\"outputs\": [{\"data\": {\n  \"image/png\": \"" + plot(seed+i) + "\\n\",\n  \"text/plain\": [\"<Figure>\"]}}]}")
 		}
-		return gittest.Files{"a.ipynb": s + "\n]}\n"}
+		return gittest.Files{"a.ipynb": "{\"cells\": [\n " + strings.Join(cells, ",\n ") + "\n]}\n"}
 	}
 	d := compare(t, notebook("plot(x)", 0), notebook("plot(y)", 6))
 	got := prompt(t, d)

@@ -176,7 +176,8 @@ func (f lockFormat) write(n int, bumped func(i int) bool, edit func(entry string
 // withLine returns an edit that adds a line to an entry.
 func (f lockFormat) withLine(line string) func(string) string {
 	return func(entry string) string {
-		at := strings.LastIndexByte(entry[:strings.Index(entry, f.anchor)], '\n') + 1
+		above, _, _ := strings.Cut(entry, f.anchor)
+		at := strings.LastIndexByte(above, '\n') + 1
 		return entry[:at] + line + "\n" + entry[at:]
 	}
 }

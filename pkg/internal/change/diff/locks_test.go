@@ -51,6 +51,9 @@ func eachFormat(t *testing.T, test func(t *testing.T, f lockFormat)) {
 }
 
 func TestANewLockFileIsALineAPackage(t *testing.T) {
+	if testing.Short() {
+		t.Skip("large inputs")
+	}
 	eachFormat(t, func(t *testing.T, f lockFormat) {
 		n := min(20_000/strings.Count(f.entry+f.between+f.snapshot, "\n"), 5000)
 		batches := diffOf(f.name, "", f.write(n, nil, nil)).Batches(BatchBytes)
@@ -77,6 +80,9 @@ func TestABumpIsOneLine(t *testing.T) {
 
 func TestWhatAnAttackerWouldChangeComesFirst(t *testing.T) {
 	const n = 500
+	if testing.Short() {
+		t.Skip("large inputs")
+	}
 	eachFormat(t, func(t *testing.T, f lockFormat) {
 		replace := func(old, with string) func(string) string {
 			return func(entry string) string { return strings.ReplaceAll(entry, old, with) }
@@ -110,7 +116,7 @@ func TestWhatAnAttackerWouldChangeComesFirst(t *testing.T) {
 			honest := f.write(n, c.bumped, nil)
 			for want, edit := range edits {
 				after := f.write(n, c.bumped, edit)
-				if after == honest || testing.Short() && name != "the others move" {
+				if after == honest {
 					continue
 				}
 				got := shown(f.name, c.before, after)
@@ -163,8 +169,12 @@ func checkEveryFieldCounts(t *testing.T, name, before, after string, tries int) 
 }
 
 func TestEveryFieldOfALockFileCounts(t *testing.T) {
+	tries := 1000 // more than any of these files has words
+	if testing.Short() {
+		tries = 50
+	}
 	eachFormat(t, func(t *testing.T, f lockFormat) {
-		checkEveryFieldCounts(t, f.name, f.write(4, nil, nil), f.write(5, func(i int) bool { return i%2 == 1 }, nil), 300)
+		checkEveryFieldCounts(t, f.name, f.write(4, nil, nil), f.write(5, func(i int) bool { return i%2 == 1 }, nil), tries)
 	})
 }
 
@@ -215,11 +225,7 @@ func TestALockFileThatIsNotReadIsADiff(t *testing.T) {
 
 func TestADependencyThatNoMoveExplainsIsListed(t *testing.T) {
 	lock := func(uses string, versions ...string) string {
-		s := "lockfileVersion: '9.0'\nsnapshots:\n  app@1.0.0:\n    dependencies:\n      " + uses + "\n"
-		for _, v := range versions {
-			s += "  lib@" + v + ": {}\n"
-		}
-		return s
+		return "lockfileVersion: '9.0'\nsnapshots:\n  app@1.0.0:\n    dependencies:\n      " + uses + "\n  lib@" + strings.Join(versions, ": {}\n  lib@") + ": {}\n"
 	}
 	before := lock("lib: 2.0.0", "1.0.0", "2.0.0")
 	contains(t, shown("pnpm-lock.yaml", before, lock("lib: 1.0.0", "1.0.0", "2.0.0", "3.0.0")), "~app 1.0.0: loses dependencies lib 2.0.0; gains dependencies lib 1.0.0\n")

@@ -74,9 +74,9 @@ func (f *file) preamble() string {
 }
 
 func (f *file) passages() []passage {
-	passages := make([]passage, len(f.shown))
-	for i, h := range f.shown {
-		passages[i] = passage{h.extent, text.Line(toUTF8(h.function)), f.visibleBody(h.body), h.above, h.below, false}
+	passages := make([]passage, 0, len(f.shown)+1)
+	for _, h := range f.shown {
+		passages = append(passages, passage{h.extent, text.Line(toUTF8(h.function)), f.visibleBody(h.body), h.above, h.below, false})
 	}
 	if f.packages != "" {
 		passages = append(passages, passage{body: f.packages, list: true})

@@ -136,10 +136,8 @@ func differing(p, other *pkg) []*entry {
 // compareVersion accounts for a version that both sides have, in entries that differ.
 func (c *comparison) compareVersion(was, now *pkg, old, recent []*entry) {
 	added, removed := now.facts.without(was.facts), was.facts.without(now.facts)
-	why := ""
-	if both := slices.Concat(added, removed); len(both) == 0 {
-		why = "how it is written"
-	} else {
+	why := "how it is written"
+	if both := slices.Concat(added, removed); len(both) > 0 {
 		why = reasons[slices.MinFunc(both, func(a, b fact) int { return cmp.Compare(a.kind, b.kind) }).kind]
 	}
 	if why == "" {

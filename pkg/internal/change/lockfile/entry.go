@@ -88,7 +88,7 @@ func (e *entry) finish(lines []string) {
 		e.add(unknown, "comment", e.text)
 	}
 	if !plainName.MatchString(e.name) || !plainVersion.MatchString(e.version) {
-		e.add(origin, "name", e.id.String())
+		e.add(origin, "name", e.String())
 	}
 }
 
