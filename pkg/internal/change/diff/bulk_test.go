@@ -34,7 +34,7 @@ func TestANotebooksPlotsAreNamed(t *testing.T) {
 	notebook := func(code string, seed byte) gittest.Files {
 		cells := []string{`{"source": ["` + code + `"]}`}
 		for i := range byte(6) {
-			cells = append(cells, "{\"outputs\": [{\"data\": {\n  \"image/png\": \"" + plot(seed+i) + "\\n\",\n  \"text/plain\": [\"<Figure>\"]}}]}")
+			cells = append(cells, "{\"outputs\": [{\"data\": {\n  \"image/png\": \""+plot(seed+i)+"\\n\",\n  \"text/plain\": [\"<Figure>\"]}}]}")
 		}
 		return gittest.Files{"a.ipynb": "{\"cells\": [\n " + strings.Join(cells, ",\n ") + "\n]}\n"}
 	}

@@ -135,7 +135,11 @@ func (b *workbench) config(ctx context.Context) (config.File, error) {
 	if err := b.repo.Fetch(ctx, b.commits.Base); err != nil {
 		return config.DefaultFile(), err
 	}
-	return prepare.Config(ctx, b.repo, b.Inputs.Reviewing, b.commits.Base)
+	file, err := prepare.Config(ctx, b.repo, b.Inputs.Reviewing, b.commits.Base)
+	for _, warning := range file.Warnings {
+		b.Warn(warning)
+	}
+	return file, err
 }
 
 func (b *workbench) Compare(ctx context.Context, pr review.PullRequest, file config.File) (_ Comparison, err error) {
