@@ -183,7 +183,7 @@ func TestAWorkloadsIdentityIsExchangedOnce(t *testing.T) {
 func TestTheExchangedTokenIsRenewedDuringAConversation(t *testing.T) {
 	slow(t)
 	facts, _ := engines.Lookup("codex")
-	r := federated(t, facts, 2*time.Second, inTurn(modeltest.Run("true").After(2*time.Second)))
+	r := federated(t, facts, 4*time.Second, inTurn(modeltest.Run("true").After(4*time.Second)))
 	wantProof(t, r.answer().Text)
 }
 

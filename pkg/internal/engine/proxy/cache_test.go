@@ -1,9 +1,17 @@
 package proxy
 
 import (
+	"bytes"
 	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"slices"
 	"strings"
 	"testing"
+
+	"github.com/org/review/pkg/internal/engine/meter"
 )
 
 var markedRequests = []struct {
@@ -43,4 +51,29 @@ func FuzzMark(f *testing.F) {
 			t.Errorf("%s\ngave %s", body, marked)
 		}
 	})
+}
+
+func TestARequestThatIsBadInItselfDoesNotEndTheMarks(t *testing.T) {
+	var marked []bool
+	provider := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, q *http.Request) {
+		body, _ := io.ReadAll(q.Body)
+		marked = append(marked, bytes.Contains(body, []byte("prompt_cache_key")))
+		w.WriteHeader(http.StatusBadRequest)
+	}))
+	defer provider.Close()
+	config := Config{Wire: Responses, BaseURL: provider.URL, Key: key, Cache: Cache{Key: "k"}, Meter: meter.New(meter.Limits{}).Unit("")}
+	const body = `{"model":"gpt-6"}`
+	if _, err := Call(t.Context(), config, []byte(body)); !errors.Is(err, ErrBadRequest) {
+		t.Error(err)
+	}
+	_, session, err := Start(t.Context(), config)
+	if err != nil {
+		t.Fatal(err)
+	}
+	r := &rig{Session: session, t: t}
+	r.post(body)
+	r.post(body)
+	if r.wantFailure("HTTP 400"); !slices.Equal(marked, []bool{true, false, true, false, true, false}) {
+		t.Errorf("the requests were marked so: %v", marked)
+	}
 }

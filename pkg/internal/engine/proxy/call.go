@@ -42,7 +42,7 @@ func (c *conversation) tell(what string) {
 // Call makes one model call and returns the whole reply. It asks again when a response breaks off.
 func Call(ctx context.Context, config Config, body []byte) (reply Reply, err error) {
 	talk := &conversation{Config: config}
-	err = talk.persist(ctx, func(e *providerError) bool { return e.passing && e.body == nil }, func() (err error) {
+	err = talk.persist(ctx, func(e *providerError) bool { return e.passing && !errors.Is(e, ErrBadRequest) }, func() (err error) {
 		c := call{conversation: talk, header: http.Header{}, body: body}
 		c.settled = func(r Reply, e error) { reply, err = r, e }
 		c.make(ctx)
@@ -113,7 +113,11 @@ func (c *call) sendMarked(ctx context.Context) error {
 	// This is set first, since the engine can make its next call as soon as this one is answered.
 	c.unmarked.Store(true)
 	c.tell("the provider turned the request down; sending it without the marks for its cache")
-	return c.sendPatiently(ctx, c.body)
+	err := c.sendPatiently(ctx, c.body)
+	if errors.Is(err, ErrBadRequest) { // so the marks were not the cause
+		c.unmarked.Store(false)
+	}
+	return err
 }
 
 // sendPatiently waits out a provider that is busy or unreachable. Unless it fails, the call is settled.

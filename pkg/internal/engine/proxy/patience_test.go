@@ -19,6 +19,9 @@ import (
 
 // Four batches make twenty calls each. Unhindered they would make 80 a second, and the limit admits 40.
 func TestBatchesThatShareARateLimitAllEnd(t *testing.T) {
+	if testing.Short() {
+		t.Skip("waits for the limit")
+	}
 	t.Parallel()
 	const reviews, batches, calls, tokensPerCall, answerTime = 20, 4, 20, 100, 50 * time.Millisecond
 	body := fmt.Appendf(nil, "%-*s", 4*tokensPerCall, `{"stream":true}`)
