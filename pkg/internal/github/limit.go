@@ -12,11 +12,15 @@ import (
 
 const headerReset = "X-Ratelimit-Reset"
 
-// limitError is a rate limit that we did not wait out.
+// limitError is a rate limit.
 type limitError struct {
 	status int
 	until  time.Time
+	// pause tells backoff how long to wait. It is nil for a limit that is too long to wait out.
+	pause error
 }
+
+func (e *limitError) Unwrap() error { return e.pause }
 
 func (e *limitError) Error() string {
 	return "GitHub's rate limit for this token is used up until " + e.until.UTC().Format("2006-01-02 15:04:05 UTC")

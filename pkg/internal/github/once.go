@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
+
 	"github.com/org/review/pkg/internal/base/text"
 )
 
@@ -13,24 +15,26 @@ import (
 // so after a failure that leaves this open, took looks for the write's effect.
 // If that cannot be told either, the write is not repeated.
 func (c *Client) once(ctx context.Context, write func() error, took func() (bool, error)) error {
-	pauses := c.transport.pauses()
-	for attempt := 1; ; attempt++ {
-		err := write()
-		if !ambiguous(err) || ctx.Err() != nil {
-			return err
+	var failure error
+	writes := 0
+	// Each look comes after a pause, to let a write that is still under way show. So
+	// there is one more try than there are writes.
+	_, err := retry(ctx, c.transport.opts, maxAttempts+1, func() (none struct{}, _ error) {
+		if writes > 0 {
+			switch done, err := took(); {
+			case err == nil && done:
+				return none, nil
+			case err != nil || writes == maxAttempts:
+				return none, backoff.Permanent(failure)
+			}
 		}
-		// The pause comes first, to let a write that is still under way show.
-		if err := c.transport.pause(ctx, "a write with no clear answer", pauses.NextBackOff()); err != nil {
-			return err
+		writes++
+		if failure = write(); !ambiguous(failure) {
+			return none, backoff.Permanent(failure)
 		}
-		done, lookErr := took()
-		if lookErr == nil && done {
-			return nil
-		}
-		if lookErr != nil || attempt == maxAttempts {
-			return err
-		}
-	}
+		return none, errors.New("a write with no clear answer")
+	})
+	return err
 }
 
 func ambiguous(err error) bool {

@@ -18,7 +18,6 @@ import (
 )
 
 const (
-	maxAttempts  = 4
 	maxRedirects = 5
 	// maxResponseBytes has room for a page of the longest comments.
 	maxResponseBytes = 64 << 20
@@ -80,33 +79,38 @@ func mayRepeat(req *http.Request) bool {
 
 // RoundTrip repeats a request until it has an answer worth returning.
 func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
-	pauses := t.pauses()
-	for attempt := 1; ; attempt++ {
-		resp, body, err := t.send(req)
-		again, pause := mayRepeat(req), pauses.NextBackOff()
-		var reason string
-		if err != nil {
-			again, reason = again && transient(err), err.Error()
-		} else if wait, limited := rateLimit(resp, body, t.serverTime(time.Now())); limited {
-			if wait > t.opts.MaxWait || attempt == maxAttempts {
-				return nil, &limitError{status: resp.StatusCode, until: time.Now().Add(wait)}
-			}
-			// GitHub did not act on a limited request, so any can be repeated.
-			again, pause, reason = true, max(wait, pause), "GitHub's rate limit"
-		} else {
-			again, reason = again && resp.StatusCode >= 500, resp.Status
-		}
-		if !again || attempt == maxAttempts || req.Context().Err() != nil {
-			if resp != nil {
-				// Given this header, go-github refuses later calls by itself.
-				resp.Header.Del(headerReset)
-			}
-			return resp, err
-		}
-		if err := t.pause(req.Context(), reason, pause); err != nil {
-			return nil, err
-		}
+	resp, err := retry(req.Context(), t.opts, maxAttempts, func() (*http.Response, error) { return t.try(req) })
+	if resp == nil {
+		return nil, err
 	}
+	// Given this header, go-github refuses later calls by itself.
+	resp.Header.Del(headerReset)
+	return resp, nil
+}
+
+// try makes one attempt, and has an error if another should follow or there is no
+// answer to return. A server's error is both: the last one is the answer.
+func (t *transport) try(req *http.Request) (*http.Response, error) {
+	resp, body, err := t.send(req)
+	if err != nil {
+		if !mayRepeat(req) || !transient(err) {
+			err = backoff.Permanent(err)
+		}
+		return nil, err
+	}
+	if wait, limited := rateLimit(resp, body, t.serverTime(time.Now())); limited {
+		limit := &limitError{status: resp.StatusCode, until: time.Now().Add(wait)}
+		if wait > t.opts.MaxWait {
+			return nil, backoff.Permanent(limit)
+		}
+		// GitHub did not act on a limited request, so any can be repeated.
+		limit.pause = &backoff.RetryAfterError{Duration: max(wait, t.opts.RetryDelay)}
+		return nil, limit
+	}
+	if resp.StatusCode >= 500 && mayRepeat(req) {
+		return resp, errors.New(resp.Status)
+	}
+	return resp, nil
 }
 
 func transient(err error) bool {
@@ -114,25 +118,7 @@ func transient(err error) bool {
 	return !untrusted && !errors.Is(err, errTooLarge)
 }
 
-func (t *transport) pauses() *backoff.ExponentialBackOff {
-	return &backoff.ExponentialBackOff{
-		InitialInterval: t.opts.RetryDelay, RandomizationFactor: 0.25, Multiplier: 2, MaxInterval: time.Minute,
-	}
-}
-
-func (t *transport) pause(ctx context.Context, reason string, d time.Duration) error {
-	if t.opts.OnRetry != nil {
-		t.opts.OnRetry(reason, d)
-	}
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(d):
-		return nil
-	}
-}
-
-// send makes one attempt. It reads the whole body, so that an answer that stalls
+// send sends a request once. It reads the whole body, so that an answer that stalls
 // or breaks off counts as a failed attempt.
 func (t *transport) send(original *http.Request) (*http.Response, []byte, error) {
 	ctx, cancel := context.WithTimeoutCause(original.Context(), t.opts.Timeout,
