@@ -68,7 +68,10 @@ func (c *Client) Runs(ctx context.Context, head string) ([]Run, error) {
 // Run reads one run.
 func (c *Client) Run(ctx context.Context, id int64) (Run, error) {
 	run, _, err := c.rest.Actions.GetWorkflowRunByID(ctx, c.owner, c.name, id)
-	return runOf(run), c.explain(identified(run.GetID(), err), readActions, "read workflow run %d", id)
+	if err := identified(run.GetID(), err); err != nil {
+		return Run{}, c.explain(err, readActions, "read workflow run %d", id)
+	}
+	return runOf(run), nil
 }
 
 // Job is one job of a run. Its name is also its check's.
