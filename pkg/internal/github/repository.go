@@ -26,8 +26,10 @@ func (c *Client) Repository(ctx context.Context) (review.Repository, error) {
 
 // MergeBase returns the merge base of two commits or branches, or ErrNoCommonAncestor.
 func (c *Client) MergeBase(ctx context.Context, base, head string) (string, error) {
+	// The first page carries the patches, which GitHub can fail to make for a large
+	// change. Every page has the merge base, even one past the last commit.
 	comparison, _, err := c.rest.Repositories.CompareCommits(ctx, c.owner, c.name, base, head,
-		&gogithub.ListOptions{PerPage: 1})
+		&gogithub.ListOptions{PerPage: 1, Page: 2})
 	if says(err, "no common ancestor") {
 		return "", explainAs(err, ErrNoCommonAncestor, "compare %s with %s", head, base).
 			Hintf("rebase the change onto the target branch")
@@ -37,22 +39,6 @@ func (c *Client) MergeBase(ctx context.Context, base, head string) (string, erro
 		err = errors.New("it names no merge base")
 	}
 	return sha, c.explain(err, readContents, "compare %s with %s", head, base)
-}
-
-// Issue is the text of an issue, or of a pull request: they share their numbers.
-type Issue struct {
-	Number      int
-	Title, Body string
-	PullRequest bool
-}
-
-// Issue reads an issue or a pull request.
-func (c *Client) Issue(ctx context.Context, number int) (Issue, error) {
-	issue, _, err := c.rest.Issues.Get(ctx, c.owner, c.name, number)
-	if err := identified(issue.GetID(), err); err != nil {
-		return Issue{}, c.explain(err, readIssues, "read issue #%d", number)
-	}
-	return Issue{Number: issue.GetNumber(), Title: issue.GetTitle(), Body: issue.GetBody(), PullRequest: issue.IsPullRequest()}, nil
 }
 
 // State is the state of a commit status.

@@ -5,9 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
-	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -25,9 +22,6 @@ const (
 	firstLook, lastLook = 2 * time.Second, 20 * time.Second
 	maxIssues           = 10
 )
-
-// closing matches GitHub's keywords for closing an issue, and the reference after one.
-var closing = regexp.MustCompile(`(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?\s+(?:([\w.-]+/[\w.-]+)?#|(https?://\S+)/issues/)(\d{1,9})\b`)
 
 func cold(bool) bool { return false }
 
@@ -118,27 +112,20 @@ func sleep(ctx context.Context, pause time.Duration) error {
 }
 
 // closedIssues reads the issues of this repository that the pull request closes.
-// They only add context, so one that cannot be read is a warning.
-func (b *workbench) closedIssues(ctx context.Context, pr review.PullRequest) []prepare.Issue {
-	var numbers []int
-	for _, m := range closing.FindAllStringSubmatch(pr.Body, -1) {
-		number, _ := strconv.Atoi(m[3]) // nine digits at most
-		here := m[1]+m[2] == "" || strings.EqualFold(m[1], pr.Repository.FullName) || strings.EqualFold(m[2], pr.Repository.URL)
-		if here && !slices.Contains(numbers, number) {
-			numbers = append(numbers, number)
-		}
+// They only add context, so it is a warning if they cannot be read.
+func (b *workbench) closedIssues(ctx context.Context, pr review.PullRequest) (issues []prepare.Issue) {
+	if !strings.Contains(pr.Body, "#") && !strings.Contains(pr.Body, "/issues/") {
+		return nil // it names no issue, which saves the request
 	}
-	if len(numbers) > maxIssues {
-		b.Warn(fmt.Sprintf("the passes are given only the first %d of the %d issues that this pull request closes", maxIssues, len(numbers)))
+	closed, err := b.GitHub.ClosingIssues(ctx, pr)
+	if err != nil {
+		b.Warn("the passes are not given the issues that this pull request closes: " + explain(err))
 	}
-	var issues []prepare.Issue
-	for _, number := range numbers[:min(len(numbers), maxIssues)] {
-		switch issue, err := b.GitHub.Issue(ctx, number); {
-		case err != nil:
-			b.Warn(fmt.Sprintf("the passes are not given issue #%d: %s", number, explain(err)))
-		case !issue.PullRequest:
-			issues = append(issues, prepare.Issue{Number: number, Title: issue.Title, Body: issue.Body})
-		}
+	if len(closed) > maxIssues {
+		b.Warn(fmt.Sprintf("the passes are given only the first %d of the %d issues that this pull request closes", maxIssues, len(closed)))
+	}
+	for _, issue := range closed[:min(len(closed), maxIssues)] {
+		issues = append(issues, prepare.Issue(issue))
 	}
 	return issues
 }
