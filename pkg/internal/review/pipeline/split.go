@@ -5,12 +5,14 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"slices"
 
 	"github.com/org/review/pkg/internal/base/fault"
 	"github.com/org/review/pkg/internal/change/git"
 	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/internal/review/gate"
 	"github.com/org/review/pkg/internal/review/handoff"
+	"github.com/org/review/pkg/internal/review/publish"
 	"github.com/org/review/pkg/internal/reviewer"
 )
 
@@ -95,6 +97,11 @@ func (p Pipeline) PublishStage(ctx context.Context, target Target) Result {
 	var results review.Report
 	if err == nil {
 		results, err = env.readReports(a, digest)
+	}
+	// No earlier job could write, so an earlier run's status may still be green. GitHub
+	// would then refuse auto-merge, since the pull request could merge at once.
+	if status := (publish.Status{}); err == nil && env.Inputs.AutoMerge && slices.Contains(env.Sinks, publish.Sink(status)) {
+		err = env.thread.apply(ctx, status.Reconcile(env.ending(publish.Started, a, gate.Step{}), publish.Observed{}))
 	}
 	return Settle(ctx, env, a, results, err)
 }
