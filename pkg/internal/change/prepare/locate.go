@@ -16,8 +16,13 @@ import (
 	"github.com/org/review/pkg/internal/review/gate"
 )
 
-// mergeWait is how long GitHub gets to bring the merge commit up to date.
-const mergeWait = 20 * time.Second
+const (
+	// mergeWait is how long GitHub gets to bring the merge commit up to date. In a busy
+	// repository that can take over two minutes.
+	mergeWait = 3 * time.Minute
+	// longestPause is short, so that the last look comes near the end of that time.
+	longestPause = 15 * time.Second
+)
 
 var errLagging = errors.New("the merge commit is out of date")
 
@@ -30,7 +35,13 @@ func PullRef(number int, which string) string { return fmt.Sprintf("refs/pull/%d
 // Locate fetches and verifies the commits of an eligible pull request. Even with
 // an error it returns the base, if it got that far.
 func Locate(ctx context.Context, repo *git.Repo, gh *github.Client, pr review.PullRequest) (review.Commits, error) {
+	return locateWithin(ctx, repo, gh, pr, mergeWait)
+}
+
+func locateWithin(ctx context.Context, repo *git.Repo, gh *github.Client, pr review.PullRequest, wait time.Duration) (review.Commits, error) {
 	var commits review.Commits
+	pauses := backoff.NewExponentialBackOff()
+	pauses.MaxInterval = longestPause
 	_, err := backoff.Retry(ctx, func() (_ struct{}, err error) {
 		if commits, err = locate(ctx, repo, gh, pr); !errors.Is(err, errLagging) {
 			return struct{}{}, backoff.Permanent(err)
@@ -41,9 +52,10 @@ func Locate(ctx context.Context, repo *git.Repo, gh *github.Client, pr review.Pu
 			pr.Conflicts, err = live.Conflicts, gate.Eligible(live, pr.Head)
 		}
 		return struct{}{}, cmp.Or(backoff.Permanent(err), errLagging)
-	}, backoff.WithMaxElapsedTime(mergeWait))
+	}, backoff.WithBackOff(pauses), backoff.WithMaxElapsedTime(wait))
 	if errors.Is(err, errLagging) {
-		err = fault.New("GitHub has not made the merge commit of %s into %s", review.Short(pr.Head), pr.Target).Hintf(review.RetryHint)
+		err = fault.New("GitHub has not made the merge commit of %s into %s", review.Short(pr.Head), pr.Target).
+			Hintf("%s; if it is still not made, push an empty commit", review.RetryHint)
 	}
 	return commits, err
 }
@@ -78,9 +90,27 @@ func locate(ctx context.Context, repo *git.Repo, gh *github.Client, pr review.Pu
 		return c, errLagging
 	}
 	if on, err := OnBranch(ctx, gh, merge.Parents[0], c.Base); !on {
-		return c, cmp.Or(err, errLagging)
+		if err != nil {
+			return c, err
+		}
+		return c, mergedElsewhere(ctx, gh, merge.Parents[0], c, pr)
 	}
 	return c, nil
+}
+
+// mergedElsewhere is the error for a merge commit whose parent is not on the target,
+// as after a change of target. GitHub makes a new one if that moved the merge base.
+// Otherwise it takes a push or twelve hours, so there is no use in waiting or in a retry.
+func mergedElsewhere(ctx context.Context, gh *github.Client, parent string, c review.Commits, pr review.PullRequest) error {
+	earlier, err := gh.MergeBase(ctx, parent, c.Head)
+	switch {
+	case err != nil && !errors.Is(err, github.ErrNoCommonAncestor):
+		return err
+	case earlier != c.MergeBase:
+		return errLagging
+	}
+	return fault.New("GitHub's merge commit of %s is still that for an earlier target, not for %s", review.Short(c.Head), pr.Target).
+		Hintf("push an empty commit, which has GitHub make a new one")
 }
 
 func mergeBase(ctx context.Context, gh *github.Client, base string, pr review.PullRequest) (string, error) {
