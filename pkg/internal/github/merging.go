@@ -1,11 +1,9 @@
 package github
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"net/http"
-	"slices"
 	"time"
 
 	"github.com/org/review/pkg/internal/review"
@@ -114,57 +112,6 @@ func (c *Client) timeline(ctx context.Context, query, nodeID string) (items []ti
 		items = append(items, page.Nodes...)
 		if vars.After = page.PageInfo.EndCursor; !page.PageInfo.HasNextPage {
 			return items, nil
-		}
-	}
-}
-
-// A QueueEntry is a pull request in a merge queue.
-type QueueEntry struct {
-	Position int
-	// Base is the commit that the entry builds on, and Head the one that the queue
-	// made for it. Both are "" until the queue has got that far.
-	Base, Head      string
-	Number          int
-	PullRequestHead string
-}
-
-const queueQuery = `query($owner: String!, $name: String!, $branch: String!, $after: String) {
-	repository(owner: $owner, name: $name) { mergeQueue(branch: $branch) {
-		entries(first: 100, after: $after) {
-			pageInfo { hasNextPage endCursor }
-			nodes { position baseCommit { oid } headCommit { oid } pullRequest { number headRefOid } }
-		}
-	} }
-}`
-
-type queueNode struct {
-	Position               int
-	BaseCommit, HeadCommit struct{ OID string }
-	PullRequest            struct {
-		Number     int
-		HeadRefOID string
-	}
-}
-
-// MergeQueue lists a branch's merge queue, front first. A branch without one has no entries.
-func (c *Client) MergeQueue(ctx context.Context, branch string) ([]QueueEntry, error) {
-	var entries []QueueEntry
-	for vars := (variables{Owner: c.owner, Name: c.name, Branch: branch}); ; {
-		var data struct {
-			Repository struct {
-				MergeQueue struct{ Entries connection[queueNode] }
-			}
-		}
-		if err := c.graphQL(ctx, queueQuery, vars, &data); err != nil {
-			return nil, c.explain(err, readPulls, "read the merge queue of %s", branch)
-		}
-		page := data.Repository.MergeQueue.Entries
-		for _, n := range page.Nodes {
-			entries = append(entries, QueueEntry{n.Position, n.BaseCommit.OID, n.HeadCommit.OID, n.PullRequest.Number, n.PullRequest.HeadRefOID})
-		}
-		if vars.After = page.PageInfo.EndCursor; !page.PageInfo.HasNextPage {
-			slices.SortFunc(entries, func(a, b QueueEntry) int { return cmp.Compare(a.Position, b.Position) })
-			return entries, nil
 		}
 	}
 }
