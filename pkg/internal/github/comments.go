@@ -80,7 +80,7 @@ func (c *Client) Editors(ctx context.Context, nodeIDs []string) (map[string]revi
 			err = errors.New("it leaves a comment out")
 		}
 		if err != nil {
-			return nil, c.explain(err, readPulls, "learn who edited the comments")
+			return nil, c.explain(err, readIssues, "learn who edited the comments")
 		}
 		for _, node := range data.Nodes {
 			if !node.LastEditedAt.IsZero() || node.Editor != (actor{}) {

@@ -3,6 +3,7 @@ package github_test
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"io"
 	"maps"
 	"net/http"
@@ -35,6 +36,7 @@ func (f *fixture) everyCall(c *github.Client) {
 	f.pr.SetLabels("bug")
 	f.repo.Commit("done", "Done", githubtest.Write("b.txt", "b\n"))
 	f.repo.Open(githubtest.NewPull{Branch: "done", Body: "Text."}).Merge(githubtest.Squash)
+	f.pr.SetBody(fmt.Sprint("Fixes #", f.repo.OpenIssue("stranger", "It crashes", "Often.").Number))
 	f.pr.Enqueue(githubtest.MergeCommit)
 	comment, old := f.pr.Comment("writer", "Hello."), f.pr.Review("writer", "APPROVED", "")
 	run := must(f.Run(ctx, f.failedRun().ID))
@@ -45,7 +47,7 @@ func (f *fixture) everyCall(c *github.Client) {
 		"EnableAutoMerge":    c.EnableAutoMerge(ctx, id, head),
 		"Repository":         errOf(c.Repository(ctx)),
 		"PullRequest":        errOf(c.PullRequest(ctx, 1)),
-		"Issue":              errOf(c.Issue(ctx, 1)),
+		"ClosingIssues":      errOf(c.ClosingIssues(ctx, must(f.PullRequest(ctx, 1)))),
 		"Viewer":             errOf(c.Viewer(ctx)),
 		"Role":               errOf(c.Role(ctx, "writer")),
 		"MergeBase":          errOf(c.MergeBase(ctx, "main", head)),
@@ -83,7 +85,10 @@ func (f *fixture) everyCall(c *github.Client) {
 			f.t.Errorf("%s: made: %v, error: %v", method.Name, made, err)
 		}
 	}
-	equal(f.t, c.Requests(), len(calls)+1) // one each, and DisableAutoMerge's look
+	equal(f.t, c.Requests(), len(calls)+2) // one each, DisableAutoMerge's look, and the one policy
+
+	f.repo.Configure(func(s *githubtest.Settings) { s.QueueHidden = true })
+	equal(f.t, len(must(c.MergeQueue(ctx, "main"))), 1)
 
 	fails(f.t, errOf(c.PullRequest(ctx, 9)), 404)
 	fails(f.t, errOf(c.CreateComment(ctx, 1, " ")), 422)
@@ -216,7 +221,7 @@ func TestGraphQLConformsToGitHubsSchema(t *testing.T) {
 	f := setUp(t)
 	schema := loadSchema(t)
 	_, traffic := f.traffic()
-	equal(t, len(traffic), 10)
+	equal(t, len(traffic), 12)
 	for _, e := range traffic {
 		if err := validateGraphQL(schema, e.body); err != nil {
 			t.Errorf("%s: %v", e.body, err)

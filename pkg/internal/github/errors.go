@@ -19,6 +19,7 @@ var (
 	ErrNoCommonAncestor = errors.New("they have no common ancestor")
 	ErrRunActive        = errors.New("it is still running")
 	ErrRunTooOld        = errors.New("it is too old, or was rerun too often")
+	ErrNotOnPlan        = errors.New("the Free plan has no rules for a private repository")
 )
 
 const maxDetailBytes = 2048
@@ -29,7 +30,7 @@ type permission string
 const (
 	readMetadata  permission = ""
 	readContents  permission = "`contents: read`"
-	readIssues    permission = "`issues: read`"
+	readIssues    permission = "`pull-requests: read` and `issues: read`"
 	readPulls     permission = "`pull-requests: read`"
 	writePulls    permission = "`pull-requests: write`"
 	readActions   permission = "`actions: read`"

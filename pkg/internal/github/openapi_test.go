@@ -49,6 +49,9 @@ func loadDescription(t *testing.T) *description {
 // match finds the template that fits a path with the fewest parameters.
 func (d *description) match(path string) (best string, params map[string]string) {
 	segments := strings.Split(path, "/")
+	if before, ref, found := strings.Cut(path, "/matching-refs/"); found { // a ref is one parameter, slashes and all
+		segments = append(strings.Split(before, "/"), "matching-refs", ref)
+	}
 	for template := range d.Paths {
 		parts, found := strings.Split(template, "/"), map[string]string{}
 		// A comparison is described twice, once with two parameters in one segment.

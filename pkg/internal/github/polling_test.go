@@ -70,13 +70,13 @@ func TestCacheIsBounded(t *testing.T) {
 	c := f.client(github.Options{CacheBytes: 4 << 10})
 	const issues = 20
 	for n := 2; n < 2+issues; n++ {
-		f.repo.OpenIssue("stranger", "Title", "")
-		succeeds(t, errOf(c.Issue(t.Context(), n)))
-		succeeds(t, errOf(c.Issue(t.Context(), 1)))
+		f.repo.OpenIssue("stranger", "Title", "").Comment("stranger", "Text")
+		succeeds(t, errOf(c.Comments(t.Context(), n)))
+		succeeds(t, errOf(c.Comments(t.Context(), 1)))
 	}
 	f.gh.ClearLog()
 	for _, n := range []int{1, 1 + issues, 2} { // used all along, newest, oldest
-		succeeds(t, errOf(c.Issue(t.Context(), n)))
+		succeeds(t, errOf(c.Comments(t.Context(), n)))
 	}
 	equal(t, f.statuses(), []int{304, 304, 200})
 }

@@ -129,11 +129,46 @@ func TestMergeBase(t *testing.T) {
 	equal(t, errors.Is(err, github.ErrNoCommonAncestor), false)
 }
 
-func TestIssue(t *testing.T) {
+func TestClosingIssuesAreThisRepositorysAlone(t *testing.T) {
 	f := setUp(t)
 	f.repo.OpenIssue("stranger", "It crashes", "Often.")
-	equal(t, must(f.Issue(t.Context(), 1)), github.Issue{Number: 1, Title: "Change it", PullRequest: true})
-	equal(t, must(f.Issue(t.Context(), 2)), github.Issue{Number: 2, Title: "It crashes", Body: "Often."})
+	f.gh.NewRepo("org/secret").OpenIssue("org", "Private", "")
+	f.pr.SetBody("Fixes #1, fixes org/secret#1 and closes #2.")
+	c := f.client(github.Options{Token: f.gh.AppToken("gate", allPermissions)})
+	equal(t, must(c.ClosingIssues(t.Context(), must(c.PullRequest(t.Context(), 1)))), []github.Issue{{Number: 2, Title: "It crashes", Body: "Often."}})
+}
+
+func TestHiddenQueueIsReadFromItsBranches(t *testing.T) {
+	f := setUp(t)
+	f.repo.Commit("second", "Add b", githubtest.Write("b.txt", "b\n"))
+	second := f.repo.Open(githubtest.NewPull{Branch: "second"})
+	front, back := f.pr.Enqueue(githubtest.Squash), second.Enqueue(githubtest.Rebase)
+	want := []github.QueueEntry{
+		{Base: front.Base, Head: front.Head, Number: 1, PullRequestHead: f.pr.Head()},
+		{Base: front.Head, Head: back.Head, Number: 2, PullRequestHead: second.Head()},
+	}
+	// Neither a stray name nor that of a pull request which is not open is an entry.
+	f.repo.SetBranch("gh-readonly-queue/main/pr-notes", front.Head)
+	f.repo.SetBranch("gh-readonly-queue/main/pr-9-"+front.Base, "feature")
+
+	f.gh.Inject(githubtest.Fault{Match: "graphql", Status: 200, Body: `{"data":{"repository":{"mergeQueue":null}}}`})
+	equal(t, must(f.MergeQueue(t.Context(), "main")), want)
+	f.repo.Configure(func(s *githubtest.Settings) { s.QueueHidden = true })
+	equal(t, must(f.MergeQueue(t.Context(), "main")), want)
+
+	f.gh.Inject(githubtest.Fault{Match: "matching-refs", Status: 403})
+	fails(t, errOf(f.MergeQueue(t.Context(), "main")), 403, "contents: read")
+	f.repo.SetBranch("gh-readonly-queue/main/pr-9-"+front.Base, back.Head)
+	fails(t, errOf(f.MergeQueue(t.Context(), "main")), 0, "both claim commit")
+}
+
+func TestMergeBaseOfALargeChange(t *testing.T) {
+	f := setUp(t)
+	var files []githubtest.Edit
+	for i := range 301 {
+		files = append(files, githubtest.Write(fmt.Sprint("many/", i), "x"))
+	}
+	equal(t, must(f.MergeBase(t.Context(), "main", f.pr.Push("Add many", files...))), f.repo.Resolve("main"))
 }
 
 func TestLongConversation(t *testing.T) {
@@ -205,7 +240,7 @@ func TestRuns(t *testing.T) {
 	equal(t, each(runs, func(r github.Run) int64 { return r.ID }), []int64{ci.ID, first.ID})
 	equal(t, runs[1], github.Run{
 		ID: first.ID, WorkflowID: runs[1].WorkflowID, Path: ".github/workflows/codex-review.yml", Name: "Codex Review",
-		Event: "pull_request", Head: head, HeadBranch: "feature", HeadRepositoryID: f.repo.ID, Status: "completed",
+		Event: "pull_request", Head: head, HeadBranch: "feature", HeadRepositoryID: f.repo.ID, PullRequests: []int{1}, Status: "completed",
 		Conclusion: "failure", Attempt: 1, URL: fmt.Sprint(f.gh.URL, "/org/app/actions/runs/", first.ID), Created: first.Created,
 	})
 	equal(t, runs[0].Active() && !runs[1].Active() && runs[0].WorkflowID != runs[1].WorkflowID, true)

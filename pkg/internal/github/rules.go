@@ -54,12 +54,17 @@ func (c *Client) get(ctx context.Context, path string, into any) (*gogithub.Resp
 	return c.rest.Do(ctx, req, into)
 }
 
-// BranchRules lists the rules in force on a branch, the organisation's included.
+// BranchRules lists the rules in force on a branch, the organisation's included. It can
+// fail with ErrNotOnPlan.
 func (c *Client) BranchRules(ctx context.Context, branch string) ([]Rule, error) {
 	rules, err := all(func(o gogithub.ListOptions) (page []Rule, resp *gogithub.Response, err error) {
 		resp, err = c.get(ctx, fmt.Sprintf("/rules/branches/%s?per_page=%d&page=%d", url.PathEscape(branch), o.PerPage, o.Page), &page)
 		return page, resp, err
 	}, func(r Rule) Rule { return r })
+	if says(err, "make this repository public") {
+		return nil, explainAs(err, ErrNotOnPlan, "read the rules of %s", branch).
+			Hintf("make the repository public, or move to GitHub Pro or Team")
+	}
 	return rules, c.explain(err, readMetadata, "read the rules of %s", branch)
 }
 

@@ -14,6 +14,7 @@ type Settings struct {
 	review.Repository
 	// Organization is whether one owns it, and so may lend it secrets.
 	Organization bool
+	Public       bool
 	// AutoMerge and Squash are nil for a token that cannot write.
 	AutoMerge, Squash *bool
 }
@@ -24,7 +25,7 @@ func (c *Client) Settings(ctx context.Context) (Settings, error) {
 	if err := identified(repo.GetID(), err); err != nil {
 		return Settings{}, c.explain(err, readMetadata, "read the repository %s", c.fullName())
 	}
-	return Settings{repositoryOf(repo), repo.GetOwner().GetType() == "Organization", repo.AllowAutoMerge, repo.AllowSquashMerge}, nil
+	return Settings{repositoryOf(repo), repo.GetOwner().GetType() == "Organization", !repo.GetPrivate(), repo.AllowAutoMerge, repo.AllowSquashMerge}, nil
 }
 
 // SecretNames lists the repository's own secrets for Actions.

@@ -15,6 +15,7 @@ func (f *fixture) settingsCalls(c *github.Client) map[string]error {
 	f.repo.AddRuleset(strings.Replace(string(must(os.ReadFile("../../../examples/ruleset.json"))),
 		`"bypass_actors": []`, `"bypass_actors": [{"actor_type": "Team", "actor_id": 7, "bypass_mode": "always"}]`, 1))
 	f.repo.Protect(githubtest.Protection{Checks: map[string]int64{"ci": 0, "lint": 3}, CodeOwners: true})
+	f.repo.AddPolicy(`{"name": "Events", "enforcement": "active", "rules": [{"type": "restrict_action_events", "parameters": {"allowed_events": ["pull_request"]}}]}`)
 	f.repo.AddSecret("OWN")
 	f.repo.LendSecret("LENT")
 	f.repo.Commit("main", "Name an owner", githubtest.Write("CODEOWNERS", "* @stranger\n"))
@@ -28,6 +29,7 @@ func (f *fixture) settingsCalls(c *github.Client) map[string]error {
 		"SecretNames":             errOf(c.SecretNames(ctx)),
 		"OrganizationSecretNames": errOf(c.OrganizationSecretNames(ctx)),
 		"CodeownersErrors":        errOf(c.CodeownersErrors(ctx)),
+		"ActionsPolicies":         errOf(c.ActionsPolicies(ctx)),
 		"ActionsAppID":            errOf(c.ActionsAppID(ctx)),
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/org/review/pkg/internal/base/fault"
 	"github.com/org/review/pkg/internal/github"
+	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/internal/testing/githubtest"
 )
 
@@ -129,7 +130,8 @@ func TestSenselessAnswersFail(t *testing.T) {
 			"Viewer": errOf(f.Viewer(ctx)), "MergeBase": errOf(f.MergeBase(ctx, "main", "feature")),
 			"Comments": errOf(f.Comments(ctx, 1)), "Editors": errOf(f.Editors(ctx, []string{"IC_1"})),
 			"OpenWithHead": errOf(f.OpenWithHead(ctx, f.pr.Head())), "Runs": errOf(f.Runs(ctx, f.pr.Head())),
-			"Run": errOf(f.Run(ctx, 1)), "Jobs": errOf(f.Jobs(ctx, 1)), "Issue": errOf(f.Issue(ctx, 1)),
+			"Run": errOf(f.Run(ctx, 1)), "Jobs": errOf(f.Jobs(ctx, 1)), "ActionsPolicies": errOf(f.ActionsPolicies(ctx)),
+			"ClosingIssues": errOf(f.ClosingIssues(ctx, review.PullRequest{NodeID: f.pr.NodeID})),
 			"CreateComment": errOf(f.CreateComment(ctx, 1, "x")), "EditComment": errOf(f.EditComment(ctx, 1, "x")),
 			"SubmitReview":     errOf(f.SubmitReview(ctx, 1, f.review())),
 			"AutoMergeHistory": errOf(f.AutoMergeHistory(ctx, f.pr.NodeID)),

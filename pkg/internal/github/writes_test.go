@@ -42,16 +42,19 @@ func TestCommentRefusals(t *testing.T) {
 func TestRefusalNamesThePermission(t *testing.T) {
 	f, ctx := setUp(t), t.Context()
 	comment, run := f.pr.Comment(githubtest.ActionsBot, "ours"), must(f.Run(ctx, f.failedRun().ID))
-	issue, head := f.repo.OpenIssue("stranger", "Title", ""), f.pr.Head()
+	f.repo.OpenIssue("stranger", "Title", "")
+	f.pr.SetBody("Fixes #2")
+	f.repo.Configure(func(s *githubtest.Settings) { s.EditorsHidden = true })
+	pr, head := must(f.PullRequest(ctx, 1)), f.pr.Head()
 	for _, tc := range []struct {
 		needs  string
 		status int
 		call   func(*github.Client) error
 	}{
 		{"pull-requests: read", 403, func(c *github.Client) error { return errOf(c.PullRequest(ctx, 1)) }},
-		{"pull-requests: read", 200, func(c *github.Client) error { return errOf(c.Editors(ctx, []string{comment.NodeID})) }},
+		{"pull-requests: read,issues: read", 200, func(c *github.Client) error { return errOf(c.Editors(ctx, []string{comment.NodeID})) }},
 		{"contents: read", 403, func(c *github.Client) error { return errOf(c.MergeBase(ctx, "main", head)) }},
-		{"issues: read", 403, func(c *github.Client) error { return errOf(c.Issue(ctx, issue.Number)) }},
+		{"pull-requests: read,issues: read", 200, func(c *github.Client) error { return errOf(c.ClosingIssues(ctx, pr)) }},
 		{"actions: read", 403, func(c *github.Client) error { return errOf(c.Runs(ctx, head)) }},
 		{"actions: write", 403, func(c *github.Client) error { return c.Rerun(ctx, run) }},
 		{"pull-requests: write", 403, func(c *github.Client) error { return errOf(c.CreateComment(ctx, 1, "x")) }},

@@ -66,6 +66,8 @@ func (w *world) configure(ts *testscript.TestScript, _ bool, args []string) {
 	case "issue":
 		issue := w.repo.OpenIssue("writer", args[1], args[2])
 		w.start(issue.CommentEvent("created", issue.Comment("writer", "/rebuttal on an issue").ID), githubtest.Workflow{Path: "commands.yml"})
+	case "require": // CHECK
+		w.repo.Protect(githubtest.Protection{Checks: map[string]int64{args[1]: 0}})
 	case "days-pass":
 		w.gh.Advance(time.Duration(must(strconv.Atoi(args[1]))) * 24 * time.Hour)
 	case "checkout": // REVISION DIR, as a workflow's checkout step makes it
@@ -77,6 +79,8 @@ func (w *world) configure(ts *testscript.TestScript, _ bool, args []string) {
 			*s = githubtest.Settings{
 				Public: slices.Contains(args, "public"), AutoMergeOff: slices.Contains(args, "auto-merge-off"), SquashOff: slices.Contains(args, "squash-off"),
 				NothingRequired: slices.Contains(args, "nothing-required"), JobsMayApprove: slices.Contains(args, "jobs-may-approve"),
+				Personal: slices.Contains(args, "personal"), FreePlan: slices.Contains(args, "free-plan"),
+				QueueHidden: slices.Contains(args, "queue-hidden"), EditorsHidden: slices.Contains(args, "editors-hidden"),
 			}
 		})
 	}
@@ -129,6 +133,11 @@ func (w *world) act(ts *testscript.TestScript, verb string, args []string) (acti
 		w.pull.SetDraft(true)
 	case "close":
 		w.pull.Close()
+	case "merge":
+		if w.pull.MergeState() == githubtest.Blocked {
+			ts.Fatalf("a required check has not passed")
+		}
+		w.pull.Merge(githubtest.Squash)
 	case "lock":
 		w.pull.SetLocked(true)
 	case "lag":
@@ -283,6 +292,12 @@ func (w *world) show(ts *testscript.TestScript, _ bool, args []string) {
 	case "auto-merge":
 		m := w.pull.AutoMerge()
 		fmt.Fprintln(out, cmp.Or(strings.TrimSpace(fmt.Sprintf("%s %s %s", m.Method, m.By.Login, m.Head)), "off"))
+	case "merge-state":
+		fmt.Fprintln(out, w.pull.MergeState())
+	case "runs":
+		for _, run := range w.repo.Runs() {
+			fmt.Fprintln(out, run.Event.Name, cmp.Or(run.Conclusion, run.Status))
+		}
 	case "statuses":
 		for _, s := range w.repo.Statuses(cmp.Or(strings.Join(args[1:], ""), w.pull.Head())) {
 			fmt.Fprintln(out, s.Context, s.State, s.Description)

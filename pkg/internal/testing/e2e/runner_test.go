@@ -121,6 +121,9 @@ func (w *world) job(ts *testscript.TestScript, _ bool, _ []string) {
 }
 
 func (w *world) jobEnvironment() []string {
+	if w.current.Conclusion == githubtest.StartupFailure {
+		panic("a policy refused this run, so it has no job")
+	}
 	w.jobs++
 	dir := filepath.Join(w.dir, fmt.Sprint("job-", w.jobs))
 	must(0, os.MkdirAll(dir, 0o755))

@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	gogithub "github.com/google/go-github/v66/github"
@@ -108,14 +109,17 @@ func TestFetchFromDeletedForkAfterABreak(t *testing.T) {
 }
 
 func TestMergeRefFollows(t *testing.T) {
-	_, repo, pr := setUp(t)
+	gh, repo, pr := setUp(t)
 	const merge = "refs/pull/1/merge"
 	tip := repo.Commit("main", "Move on", Write("b.txt", "b\n"))
 	equal(t, parents(repo, merge), []string{tip, pr.Head()})
 	equal(t, repo.Git("", "show", merge+":a.txt", merge+":b.txt"), "A\nb")
 
-	release := repo.Commit("release", "Release")
+	repo.Commit("release", "Release")
 	pr.Retarget("release")
+	equal(t, parents(repo, merge), []string{tip, pr.Head()}) // the merge base is the same
+	gh.Advance(12 * time.Hour)
+	release := repo.Commit("release", "Release again")
 	equal(t, parents(repo, merge), []string{release, pr.Head()})
 
 	repo.Commit("release", "Conflict", Write("a.txt", "other\n"))

@@ -82,8 +82,8 @@ func (p *Pull) autoMergeObjection(auto AutoMerge) string {
 		return "Pull request is a draft"
 	case auto.Head != "" && auto.Head != p.head:
 		return "Head branch was modified. Review and try the merge again."
-	case settings.NothingRequired:
-		return "Pull request is in clean status"
+	case p.mergeState() != Blocked:
+		return "Pull request is in " + string(p.mergeState()) + " status"
 	}
 	return ""
 }

@@ -22,6 +22,9 @@ type Pull struct {
 	merge   string
 	mergeOf [2]string
 	lag     int
+	// triedAt is when the merge was made, and triedInto the target that it was made for.
+	triedAt   time.Time
+	triedInto string
 
 	mergedAs  string
 	mergedAt  time.Time
@@ -45,6 +48,10 @@ type NewPull struct {
 // Open opens a pull request.
 func (r *Repo) Open(spec NewPull) *Pull {
 	defer r.s.lock()()
+	return r.open(spec)
+}
+
+func (r *Repo) open(spec NewPull) *Pull {
 	p := &Pull{from: cmp.Or(spec.From, r), branch: spec.Branch, target: cmp.Or(spec.Target, r.defaultBranch), draft: spec.Draft}
 	if p.from.tip(p.branch) == "" || r.tip(p.target) == "" {
 		misuse("a pull request from %q to %q needs both branches", p.branch, p.target)
@@ -193,7 +200,19 @@ func (p *Pull) follow() {
 }
 
 func (p *Pull) mergeStale() bool {
-	return p.open() && p.mergeOf != [2]string{p.repo.tip(p.target), p.head}
+	return p.open() && p.mergeOf != [2]string{p.repo.tip(p.target), p.head} && !p.mergeOutlastsRetarget()
+}
+
+// mergeOutlastsRetarget reports whether the merge into an earlier target stands. It
+// does until a push, a new merge base, or twelve hours.
+func (p *Pull) mergeOutlastsRetarget() bool {
+	r := p.repo
+	if p.triedInto == p.target || p.mergeOf[1] != p.head || r.s.now().Sub(p.triedAt) >= 12*time.Hour {
+		return false
+	}
+	before, _ := r.run("", "merge-base", p.mergeOf[0], p.head) // "" if there is none
+	after, _ := r.run("", "merge-base", r.tip(p.target), p.head)
+	return before == after
 }
 
 func (p *Pull) refreshMerge() {
@@ -202,11 +221,26 @@ func (p *Pull) refreshMerge() {
 	}
 	r, tip := p.repo, p.repo.tip(p.target)
 	p.merge, p.mergeOf = r.combine(MergeCommit, tip, p.head, "Merge "+p.head+" into "+tip), [2]string{tip, p.head}
+	p.triedAt, p.triedInto = r.s.now(), p.target
 	if p.merge == "" {
 		r.git("update-ref", "-d", p.ref("merge"))
 	} else {
 		r.git("update-ref", p.ref("merge"), p.merge)
 	}
+}
+
+// createPull opens one from a branch of the repository itself.
+func createPull(c *call) reply {
+	var in struct{ Title, Head, Base string }
+	switch {
+	case !c.decode(&in):
+		return badJSON()
+	case c.repo.tip(in.Head) == "":
+		return invalid("head", "head is invalid")
+	case c.repo.tip(in.Base) == "":
+		return invalid("base", "base is invalid")
+	}
+	return created(c.repo.open(NewPull{Author: c.token.user.Login, Title: in.Title, Branch: in.Head, Target: in.Base}).pullJSON())
 }
 
 func getPull(c *call) reply {

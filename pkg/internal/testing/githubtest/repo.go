@@ -38,19 +38,28 @@ type Repo struct {
 	workflowIDs   map[string]int64
 	statuses      []Status
 	rulesets      []*ruleset
+	policies      []*policy
 	protection    *Protection
 	secrets       []string
 	lentSecrets   []string
 }
 
-// Settings are a repository's. The zero value is a private repository with a
-// required check, where squash auto-merge works and a job may not approve.
+// Settings are a repository's. The zero value is an organisation's private
+// repository on a paid plan, where squash auto-merge works and a job may not approve.
 type Settings struct {
-	Public          bool
-	AutoMergeOff    bool
-	SquashOff       bool
+	Public         bool
+	Personal       bool
+	FreePlan       bool
+	AutoMergeOff   bool
+	SquashOff      bool
+	JobsMayApprove bool
+	// NothingRequired matters on a branch whose rules name no check. Without it, such
+	// a branch is taken to require one that never reports.
 	NothingRequired bool
-	JobsMayApprove  bool
+
+	// It is not settled whether GitHub does these. QueueHidden refuses the merge queue
+	// to a job's token, and EditorsHidden a comment's editor without `issues: read`.
+	QueueHidden, EditorsHidden bool
 }
 
 // NewRepo creates "owner/name", whose default branch, main, has one empty commit.
@@ -137,7 +146,11 @@ func (r *Repo) setDefaultBranch(branch string) {
 	r.defaultBranch = branch
 }
 
-// compare leaves out the files, which the description allows.
+// maxComparedFiles is the most patches that a comparison carries.
+const maxComparedFiles = 300
+
+// compare leaves out the files, which the description allows. GitHub puts them on the
+// first page, and can fail to for a large change; here it then always fails.
 func compare(c *call) reply {
 	r := c.repo
 	baseName, headName, _ := strings.Cut(c.PathValue("range"), "...")
@@ -148,6 +161,9 @@ func compare(c *call) reply {
 	mergeBase, err := r.run("", "merge-base", base, head)
 	if err != nil {
 		return refuse(http.StatusNotFound, "No common ancestor between "+baseName+" and "+headName+".")
+	}
+	if c.count("page", 1) == 1 && strings.Count(r.git("diff-tree", "-r", "--name-only", mergeBase, head), "\n") >= maxComparedFiles {
+		return refuse(http.StatusInternalServerError, "Server Error: Sorry, this diff is taking too long to generate.")
 	}
 	ahead := strings.Fields(r.git("rev-list", "--reverse", base+".."+head))
 	behind := must(strconv.Atoi(r.git("rev-list", "--count", head+".."+base)))
@@ -167,6 +183,21 @@ func compare(c *call) reply {
 		"url": r.api("/compare/%s...%s", base, head),
 	}.links(r.web("/compare/%s...%s", base, head), "html permalink diff patch")
 	return answer
+}
+
+// listMatchingRefs has no pages, as on GitHub.
+func listMatchingRefs(c *call) reply {
+	r, refs := c.repo, []object{}
+	for line := range strings.Lines(r.git("for-each-ref", "--format=%(objectname) %(refname)")) {
+		sha, name, _ := strings.Cut(strings.TrimSpace(line), " ")
+		if strings.HasPrefix(name, "refs/"+c.PathValue("prefix")) {
+			refs = append(refs, object{
+				"ref": name, "node_id": "REF_" + name, "url": r.api("/git/%s", name),
+				"object": object{"type": "commit", "sha": sha, "url": r.api("/git/commits/%s", sha)},
+			})
+		}
+	}
+	return ok(refs)
 }
 
 // Status is a commit status.

@@ -67,7 +67,8 @@ func (c *call) node(id string) any {
 		return c.pullNode(pull)
 	case comment == nil:
 		return noNode(id)
-	case !c.token.may(comment.thread.repo, reading("pull-requests")):
+	case !c.token.may(comment.thread.repo, reading("pull-requests")),
+		comment.thread.repo.settings.EditorsHidden && !c.token.may(comment.thread.repo, reading("issues")):
 		return c.forbidden()
 	}
 	node := object{"__typename": "IssueComment", "id": id}
@@ -99,12 +100,32 @@ func (c *call) pullNode(p *Pull) any {
 	}
 	node := object{
 		"__typename": "PullRequest", "id": p.NodeID, "number": p.Number, "headRefOid": p.head,
-		"timelineItems": resolver(p.timelineItems),
+		"timelineItems": resolver(p.timelineItems), "closingIssuesReferences": c.closingIssues(p),
 	}
 	if p.autoMerge != (AutoMerge{}) {
 		node["autoMergeRequest"] = object{"__typename": "AutoMergeRequest", "enabledAt": p.autoMerge.At}
 	}
 	return node
+}
+
+// closingIssues is empty unless the target is the default branch: only there do the keywords count.
+func (c *call) closingIssues(p *Pull) resolver {
+	return func(args object) any {
+		var nodes []any
+		for _, issue := range p.closes() {
+			switch {
+			case p.target != p.repo.defaultBranch || !c.token.sees(issue.repo):
+			case !c.token.may(issue.repo, reading("issues")):
+				nodes = append(nodes, c.forbidden())
+			default:
+				nodes = append(nodes, object{
+					"__typename": "Issue", "number": issue.Number, "title": issue.title, "body": issue.body,
+					"repository": object{"__typename": "Repository", "databaseId": issue.repo.ID},
+				})
+			}
+		}
+		return connection("IssueConnection", nodes, args)
+	}
 }
 
 func (p *Pull) timelineItems(args object) any {
@@ -122,6 +143,9 @@ func (p *Pull) timelineItems(args object) any {
 // mergeQueue is null for a branch with nothing queued, unless its rules give it a queue.
 func (c *call) mergeQueue(r *Repo) resolver {
 	return func(args object) any {
+		if r.settings.QueueHidden && c.token.only != nil {
+			return c.forbidden()
+		}
 		var nodes []any
 		branch := cmp.Or(args.text("branch"), r.defaultBranch)
 		for i, e := range r.queueOf(branch) {

@@ -2,6 +2,7 @@ package githubtest
 
 import (
 	"encoding/json"
+	"errors"
 	"io"
 	"net/http"
 	"slices"
@@ -13,7 +14,7 @@ import (
 // Server, it is not github.com's.
 const ActionsAppID = 15
 
-// A ruleset is kept as it was posted. The fake reports rules, and enforces none.
+// A ruleset is kept as it was posted. Of its rules, only required checks have an effect (checks.go).
 type ruleset struct {
 	id          int64
 	Name        string
@@ -36,8 +37,25 @@ func (r *Repo) addRuleset(source []byte) (*ruleset, error) {
 	if err := json.Unmarshal(source, set); err != nil {
 		return nil, err
 	}
+	if r.settings.Personal && slices.ContainsFunc(set.Rules, isMergeQueue) {
+		return nil, errNoQueue
+	}
 	r.rulesets = append(r.rulesets, set)
 	return set, nil
+}
+
+var errNoQueue = errors.New("only an organisation's repository can have a merge queue")
+
+func isMergeQueue(rule object) bool { return rule["type"] == "merge_queue" }
+
+// onPlan refuses what the Free plan has only for public repositories.
+func onPlan(handle func(*call) reply) func(*call) reply {
+	return func(c *call) reply {
+		if c.repo.settings.FreePlan && !c.repo.settings.Public {
+			return refuse(http.StatusForbidden, "Upgrade to GitHub Pro or make this repository public to enable this feature.")
+		}
+		return handle(c)
+	}
 }
 
 // Protection is a branch's classic protection.
@@ -79,7 +97,7 @@ func (r *Repo) rulesOf(branch string) (rules []object) {
 
 func (r *Repo) hasMergeQueue(branch string) bool {
 	p := r.protectionOf(branch)
-	return p != nil && p.HasMergeQueue || slices.ContainsFunc(r.rulesOf(branch), func(rule object) bool { return rule["type"] == "merge_queue" })
+	return p != nil && p.HasMergeQueue || slices.ContainsFunc(r.rulesOf(branch), isMergeQueue)
 }
 
 func administering(scope, level string) need { return need{scope, level, review.RoleAdmin} }
@@ -99,7 +117,9 @@ func listBranchRules(c *call) reply {
 func createRuleset(c *call) reply {
 	source, _ := io.ReadAll(c.Body) // a part of it does not parse
 	set, err := c.repo.addRuleset(source)
-	if err != nil {
+	if errors.Is(err, errNoQueue) {
+		return invalid("rules", "Invalid rule 'merge_queue': ")
+	} else if err != nil {
 		return badJSON()
 	}
 	return created(c.rulesetJSON(set))

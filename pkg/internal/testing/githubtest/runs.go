@@ -17,6 +17,8 @@ const (
 type Workflow struct {
 	Path, Name string
 	Jobs       []string
+	// Group is the value of its concurrency group, if any, and Queue that of `queue`.
+	Group, Queue string
 }
 
 // Run is a workflow run. The fake runs nothing: a test starts the run, runs the
@@ -27,13 +29,17 @@ type Run struct {
 	// Event stays the same through reruns.
 	Event Event
 	// Status is "in_progress" at first, "queued" after a rerun, and then "completed".
+	// It is "pending" while another run has its concurrency group.
 	Status     string
 	Conclusion string
 	Attempt    int
 	Created    time.Time
 }
 
-// StartRun records a run that is in progress.
+// StartupFailure is the conclusion of a run that a policy refused. It has no job.
+const StartupFailure = "startup_failure"
+
+// StartRun records a run. It is in progress, unless a policy refuses it or it must wait for its group.
 func (r *Repo) StartRun(event Event, w Workflow) Run {
 	defer r.s.lock()()
 	w.Path, w.Name = cmp.Or(w.Path, ".github/workflows/codex-review.yml"), cmp.Or(w.Name, "Codex Review")
@@ -45,15 +51,37 @@ func (r *Repo) StartRun(event Event, w Workflow) Run {
 	}
 	event.from, event.head = cmp.Or(event.from, r), cmp.Or(event.head, event.SHA) // for an Event of the test's own
 	run := &Run{ID: r.s.nextID(), Workflow: w, Event: event, Status: "in_progress", Attempt: 1, Created: r.s.now()}
+	if !r.allows(event.Name, w.Path) {
+		run.Status, run.Conclusion, run.Workflow.Jobs = "completed", StartupFailure, nil
+	} else if r.inGroup(w.Group, "in_progress") != nil {
+		run.Status = "pending"
+		// One run may wait. GitHub keeps either; the fake keeps the older, which does harm.
+		if w.Queue != "max" && r.inGroup(w.Group, "pending") != nil {
+			run.Status, run.Conclusion, run.Workflow.Jobs = "completed", "cancelled", nil
+		}
+	}
 	r.runs = append(r.runs, run)
 	return *run
 }
 
-// FinishRun ends a run as "success", "failure" or "cancelled".
+// inGroup returns a concurrency group's oldest run with that status, or nil.
+func (r *Repo) inGroup(group, status string) *Run {
+	for _, run := range r.runs {
+		if group != "" && run.Workflow.Group == group && run.Status == status {
+			return run
+		}
+	}
+	return nil
+}
+
+// FinishRun ends a run as "success", "failure" or "cancelled". The next of its group then starts.
 func (r *Repo) FinishRun(id int64, conclusion string) {
 	defer r.s.lock()()
 	run := r.mustRun(id)
 	run.Status, run.Conclusion = "completed", conclusion
+	if next := r.inGroup(run.Workflow.Group, "pending"); next != nil {
+		next.Status = "in_progress"
+	}
 }
 
 // Rerun starts a run's next attempt, as a person does with the button.
@@ -99,7 +127,7 @@ func (run *Run) restart(now time.Time) (objection string) {
 		return "This workflow is already running"
 	case now.Sub(run.Created) > rerunWindow:
 		return "Unable to retry this workflow run because it was created over a month ago"
-	case run.Attempt > maxReruns:
+	case run.Attempt > maxReruns, run.Conclusion == StartupFailure:
 		return "This workflow run cannot be retried"
 	}
 	run.Status, run.Conclusion = "queued", ""
@@ -150,7 +178,7 @@ func listJobs(c *call) reply {
 		return notFound()
 	}
 	return countedPage(c, "jobs", run.Workflow.Jobs, func(name string) object {
-		id := run.ID*1000 + int64(slices.Index(run.Workflow.Jobs, name))
+		id := checkRun{run, name}.id()
 		return object{
 			"id": id, "node_id": nodeID("CR", id), "name": name, "status": run.Status, "conclusion": orNull(run.Conclusion),
 			"run_id": run.ID, "run_attempt": run.Attempt, "workflow_name": run.Workflow.Name, "labels": []string{},

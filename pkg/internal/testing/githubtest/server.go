@@ -33,6 +33,7 @@ import (
 	"os"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/org/review/pkg/internal/review"
@@ -49,6 +50,8 @@ type Server struct {
 	api    *http.ServeMux
 	closed chan struct{}
 	once   sync.Once
+
+	enterprise atomic.Bool
 
 	mu      sync.Mutex // guards what follows, and all of every Repo and Pull
 	repos   map[string]*Repo

@@ -16,7 +16,7 @@ func (r *Repo) AddSecret(name string) {
 	r.secrets = append(r.secrets, strings.ToUpper(name))
 }
 
-// LendSecret makes the owner an organisation, which lends the repository a secret.
+// LendSecret has the organisation lend the repository a secret.
 func (r *Repo) LendSecret(name string) {
 	defer r.s.lock()()
 	r.lentSecrets = append(r.lentSecrets, strings.ToUpper(name))
@@ -29,7 +29,7 @@ func getRepository(c *call) reply {
 		delete(shown, "allow_auto_merge")
 		delete(shown, "allow_squash_merge")
 	}
-	if c.repo.lentSecrets != nil {
+	if !c.repo.settings.Personal {
 		shown["owner"] = c.s.userJSON(c.repo.owner).with(object{"type": "Organization"})
 	}
 	return ok(shown)

@@ -188,10 +188,8 @@ func (p *Pull) pullJSON() object {
 		return o.with(object{"mergeable": nil, "mergeable_state": "unknown"})
 	case p.merge == "":
 		return o.with(object{"mergeable": false, "mergeable_state": "dirty"})
-	case p.repo.settings.NothingRequired:
-		return o.with(object{"mergeable": true, "mergeable_state": "clean"})
 	}
-	return o.with(object{"mergeable": true, "mergeable_state": "blocked"})
+	return o.with(object{"mergeable": true, "mergeable_state": p.mergeState()})
 }
 
 func (t *Thread) commentJSON(c *Comment) object {

@@ -1,7 +1,10 @@
 package githubtest
 
 import (
+	"cmp"
+	"regexp"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/org/review/pkg/internal/review"
@@ -92,4 +95,17 @@ func (t *Thread) Reactions() []Reaction {
 	return slices.Clone(t.reactions)
 }
 
-func getIssue(c *call) reply { return ok(c.thread.issueJSON()) }
+var closingPhrase = regexp.MustCompile(`(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? +(?:https?://[^/ ]+/)?([\w.-]+/[\w.-]+)?(?:#|/issues/)(\d+)\b`)
+
+// closes lists the issues that the body closes by a keyword, in any repository.
+func (t *Thread) closes() (issues []*Thread) {
+	for _, m := range closingPhrase.FindAllStringSubmatch(t.body, -1) {
+		number, _ := strconv.Atoi(m[2]) // too large a number is no issue's
+		if r := t.repo.s.repo(cmp.Or(m[1], t.repo.FullName)); r != nil {
+			if issue := r.thread(number); issue != nil && issue.pull == nil && !slices.Contains(issues, issue) {
+				issues = append(issues, issue)
+			}
+		}
+	}
+	return issues
+}

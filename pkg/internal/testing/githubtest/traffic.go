@@ -137,6 +137,9 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 		act()
 	}
 	w.Header().Set("Date", s.Now().Format(http.TimeFormat))
+	if s.enterprise.Load() {
+		w.Header().Set("X-GitHub-Enterprise-Version", "3.19.0")
+	}
 	w = &statusWriter{w, s, entry}
 	serve := s.api.ServeHTTP
 	if entry.Git {
