@@ -171,6 +171,9 @@ func remoteOf(dir string) (server, name string, err error) {
 	defer repo.Close()
 	for _, remote := range []string{"upstream", "origin"} {
 		if server, name, ok := splitRemote(repo.RemoteURL(remote)); ok {
+			if overSSH := !strings.Contains(server, "://"); overSSH {
+				server = behindAlias(server, repo.Config("core.sshCommand"))
+			}
 			return server, name, nil
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/org/review/pkg/internal/github"
 	"github.com/org/review/pkg/internal/github/host"
 	"github.com/org/review/pkg/internal/testing/githubtest"
+	"github.com/org/review/pkg/internal/testing/gittest"
 )
 
 // variables is an environment of NAME=value words, and nothing else.
@@ -42,6 +43,7 @@ func checkout(t *testing.T, remotes string) string {
 }
 
 func TestLocate(t *testing.T) {
+	t.Setenv("GIT_SSH_COMMAND", "false") // so that the developer's own aliases do not count
 	const (
 		public     = "https://github.com https://api.github.com org/app"
 		enterprise = "https://git.example.com https://git.example.com/api/v3 org/app"
@@ -69,6 +71,52 @@ func TestLocate(t *testing.T) {
 		a, err := host.Locate(checkout(t, c.remotes), c.repo, variables(c.env))
 		if got := a.ServerURL + " " + a.APIURL + " " + a.Name; err != nil || got != c.want {
 			t.Errorf("%+v: got %s, %v", c, got, err)
+		}
+	}
+}
+
+func TestLocateFollowsGitsAliases(t *testing.T) {
+	for _, remote := range []string{"gh:org/app", "hub:org/app"} {
+		clone := gittest.At(t, checkout(t, "origin="+remote))
+		clone.Git("config", "--add", "url.https://github.com/.insteadOf", "gh:")
+		clone.Git("config", "--add", "url.https://github.com/.insteadOf", "hub:")
+		if a, err := host.Locate(clone.Dir, "", variables("")); err != nil || a.GitURL() != "https://github.com/org/app.git" {
+			t.Errorf("%s: %+v, %v", remote, a, err)
+		}
+	}
+}
+
+func TestLocateFollowsSSHsAliases(t *testing.T) {
+	if _, err := exec.LookPath("ssh"); err != nil {
+		t.Skip("needs the ssh program, which only prints its settings")
+	}
+	t.Setenv("GIT_SSH_COMMAND", "")
+	const config = `Host work github.com-work
+	HostName ssh.github.com
+Host corp
+	HostName git.example.com
+Host github.com
+	HostName bastion.example.com
+Host pinned.example.com
+	HostName 192.0.2.1
+Host split.example.com
+	HostName ssh.split.example.com
+`
+	for remote, want := range map[string]string{
+		"work:org/app":                      "github.com",
+		"ssh://git@github.com-work/org/app": "github.com",
+		"git@corp:org/app.git":              "git.example.com",
+		"git@github.com:org/app":            "github.com",
+		"git@pinned.example.com:org/app":    "pinned.example.com",
+		"git@split.example.com:org/app":     "split.example.com",
+		"git@plain.example.com:org/app":     "plain.example.com",
+		"https://corp/org/app":              "corp",
+	} {
+		clone := gittest.At(t, checkout(t, "origin="+remote))
+		clone.Write("ssh_config", config)
+		clone.Git("config", "core.sshCommand", "ssh -F '"+clone.Dir+"/ssh_config'")
+		if a, err := host.Locate(clone.Dir, "", variables("")); err != nil || a.Host() != want || a.Name != "org/app" {
+			t.Errorf("%s: %+v, %v", remote, a, err)
 		}
 	}
 }
