@@ -35,16 +35,20 @@ func fetchRows(b *bench) (rows []row) {
 	results := b.race(contenders...)
 	for i, files := range sizes {
 		ours, theirs := results[2*i], results[2*i+1]
-		rows = append(rows, row{"fetch, diff, export: " + files, ours.String(), theirs.String(), ours.over(theirs), 0.7, 1.1, ""})
+		rows = append(rows, fetchTimes("fetch, diff, export: "+files, ours, theirs)...)
 		if i > 0 {
 			smaller := results[2*i-2]
 			rows = append(rows, row{"ten times the files: " + files, ours.String(), smaller.String(), ours.over(smaller), 10, 13, ""})
 		}
-		if i == len(sizes)-1 {
-			rows = append(rows, row{"peak memory: " + files, "", "", float64(ours.peak) / (1 << 20), 150, 500, " MiB"})
-		}
 	}
 	return rows
+}
+
+func fetchTimes(measure string, ours, theirs sample) []row {
+	return []row{
+		{measure, ours.String(), theirs.String(), ours.over(theirs), 0.7, 1.1, ""},
+		{"  its peak memory", "", "", float64(ours.peak) / (1 << 20), 150, 300, " MiB"},
+	}
 }
 
 // fetchers returns our way, then the git program's.

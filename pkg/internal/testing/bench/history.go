@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"strconv"
 	"strings"
 
@@ -14,8 +15,8 @@ import (
 	"github.com/org/review/pkg/internal/testing/gittest"
 )
 
-// historyRows diffs real commits against their first parents. Each patch must
-// round-trip through `git apply`, and its lines are counted beside Git's.
+// historyRows diffs real commits against their first parents. What `review diff`
+// prints must round-trip through `git apply`, and its lines are counted beside Git's.
 func historyRows(b *bench) (rows []row) {
 	if len(b.histories) == 0 {
 		b.histories = []string{"."}
@@ -53,15 +54,17 @@ func (b *bench) history(path string) (t tally) {
 			continue
 		}
 		b.check(err)
-		b.roundTrip(scratch, d, from, to)
+		b.roundTrip(scratch, path, from, to)
 		t.add(d, string(numstat))
 	}
 	return t
 }
 
-func (b *bench) roundTrip(scratch *gittest.Repo, d *diff.Diff, from, to string) {
+func (b *bench) roundTrip(scratch *gittest.Repo, path, from, to string) {
 	var patch strings.Builder
-	b.check(d.WritePatch(&patch))
+	cmd := exec.Command("bin/review", "diff", "--base", from, "--head", to, path)
+	cmd.Stdout = &patch
+	b.time(cmd)
 	scratch.Git("read-tree", from)
 	if patch.Len() > 0 {
 		scratch.Pipe(patch.String(), "apply", "--cached", "--whitespace=nowarn")

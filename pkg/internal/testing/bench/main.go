@@ -25,6 +25,7 @@ type suite struct {
 
 var suites = []suite{
 	{"fetch", fetchRows},
+	{"parser", parserRows},
 	{"run", runRows},
 	{"sent", sentRows},
 	{"scale", scaleRows},

@@ -24,6 +24,7 @@ const (
 // children are the jobs that run in a process of their own.
 var children = map[string]func(ctx context.Context, args []string) error{
 	"prepare": prepare,
+	"parse":   parse,
 	"batch":   batch,
 }
 
@@ -31,10 +32,12 @@ var children = map[string]func(ctx context.Context, args []string) error{
 type sample struct {
 	wall, cpu time.Duration
 	peak      int64 // bytes; known for a child of ours only
+	// spread is the slowest run's time over the fastest's, which shows how noisy the machine was.
+	spread float64
 }
 
 func (s sample) String() string {
-	return fmt.Sprintf("%.2f s (CPU %.2f s)", s.wall.Seconds(), s.cpu.Seconds())
+	return fmt.Sprintf("%.2f s (CPU %.2f s, spread %.2f×)", s.wall.Seconds(), s.cpu.Seconds(), s.spread)
 }
 
 func (s sample) over(baseline sample) float64 { return s.wall.Seconds() / baseline.wall.Seconds() }
@@ -53,7 +56,7 @@ func (b *bench) race(contenders ...func(dir string) sample) []sample {
 	results := make([]sample, len(contenders))
 	for i, runs := range samples {
 		slices.SortFunc(runs, func(a, b sample) int { return cmp.Compare(a.wall, b.wall) })
-		results[i].wall = runs[len(runs)/2].wall
+		results[i].wall, results[i].spread = runs[len(runs)/2].wall, runs[len(runs)-1].over(runs[0])
 		slices.SortFunc(runs, func(a, b sample) int { return cmp.Compare(a.cpu, b.cpu) })
 		results[i].cpu = runs[len(runs)/2].cpu
 		results[i].peak = slices.MaxFunc(runs, func(a, b sample) int { return cmp.Compare(a.peak, b.peak) }).peak
