@@ -43,7 +43,7 @@ func Generated(ctx context.Context, repo *git.Repo, base, from, to string) (func
 		byDirectory[dir] = rulesFor(f.Path).With(dir, f.Data)
 		return nil
 	})
-	return func(path string) bool { return rulesFor(path).Of(path)["linguist-generated"] == pathrule.Set }, err
+	return func(path string) bool { return rulesFor(path).IsSet(path, "linguist-generated") }, err
 }
 
 // attributeFiles lists a directory's file before its subdirectories'.

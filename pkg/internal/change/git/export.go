@@ -119,9 +119,17 @@ func (x *export) copyAtHand(ctx context.Context, r *Repo) error {
 	return tasks.Wait()
 }
 
-// write puts content, which must be id, at a blob's paths, once. A nil blob has none.
+// received writes an object of a download, if there is an export and it needs that one.
+func (x *export) received(id ID, o object.Object) error {
+	if x == nil || x.byID[id] == nil {
+		return nil
+	}
+	return x.write(x.byID[id], o, id)
+}
+
+// write puts content, which must be id, at a blob's paths, once.
 func (x *export) write(b *exportBlob, o object.Object, id ID) error {
-	if b == nil || !b.claimed.CompareAndSwap(false, true) {
+	if !b.claimed.CompareAndSwap(false, true) {
 		return nil
 	}
 	if o.Type() != object.BlobKind {

@@ -2,11 +2,13 @@ package git
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/org/review/pkg/internal/base/text"
@@ -75,25 +77,19 @@ func (r *Repo) Read(ctx context.Context, e Entry, limit int64) (File, error) {
 // ReadAll is Read for many entries, in their order, after one request for all.
 // Directories and submodules are passed over.
 func (r *Repo) ReadAll(ctx context.Context, entries []Entry, limit int64, visit func(File) error) error {
-	var blobs []Entry
-	var ids []ID
-	for _, e := range entries {
-		if e.IsFile() || e.Mode == ModeSymlink {
-			blobs, ids = append(blobs, e), append(ids, e.ID)
-		}
+	blobs := slices.DeleteFunc(slices.Clone(entries), func(e Entry) bool { return !e.IsFile() && e.Mode != ModeSymlink })
+	ids := make([]ID, len(blobs))
+	for i, e := range blobs {
+		ids[i] = e.ID
 	}
 	if err := r.Prefetch(ctx, ids); err != nil {
 		return err
 	}
 	for _, e := range blobs {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
 		f, err := r.Read(ctx, e, limit)
-		if err == nil {
-			err = visit(f)
-		}
-		if err != nil {
+		if err := cmp.Or(ctx.Err(), err); err != nil {
+			return err
+		} else if err := visit(f); err != nil {
 			return err
 		}
 	}
@@ -142,10 +138,7 @@ func (r *Repo) Lookup(ctx context.Context, commit, name string) (Entry, error) {
 		return e, err
 	}
 	for element := range strings.SplitSeq(name, "/") {
-		if e.Mode != ModeDir {
-			return Entry{}, pathError(name, fs.ErrNotExist)
-		}
-		tree, err := r.tree(ctx, e.ID)
+		tree, err := r.tree(ctx, e.subtree())
 		if err != nil {
 			return Entry{}, err
 		}

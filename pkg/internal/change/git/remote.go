@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 
 	"github.com/dustin/go-humanize"
+	"github.com/go-git/go-git/v5/plumbing"
 
 	"github.com/org/review/pkg/internal/base/fault"
 	"github.com/org/review/pkg/internal/change/git/object"
@@ -77,29 +78,25 @@ func (r *Repo) Refs(ctx context.Context, names ...string) (map[string]string, er
 
 // Fetch brings commits and their trees in one request, without files or
 // history. A local repository only confirms that it holds the commits.
-func (r *Repo) Fetch(ctx context.Context, commits ...string) error {
-	var ids, lacking []ID
+func (r *Repo) Fetch(ctx context.Context, commits ...string) (err error) {
+	var lacking []ID
 	for _, commit := range commits {
-		id, err := parseID(commit)
-		if err != nil {
+		c, err := r.Commit(commit)
+		id, valid := object.ParseID(commit)
+		if err != nil && (r.server == nil || !valid) {
 			return err
 		}
-		ids = append(ids, id)
-		if c, err := r.commit(id); (err != nil || !r.has(c.TreeHash)) && !slices.Contains(lacking, id) {
+		if tree, _ := object.ParseID(c.Tree); r.server != nil && !r.has(tree) && !slices.Contains(lacking, id) {
 			lacking = append(lacking, id)
 		}
 	}
-	if len(lacking) > 0 && r.server != nil {
-		if err := r.download(ctx, wire.Want{IDs: lacking, Commits: true, NoBlobs: true}, nil); err != nil {
-			return err
-		}
+	if len(lacking) > 0 {
+		err = r.download(ctx, wire.Want{IDs: lacking, Commits: true, NoBlobs: true}, nil)
 	}
-	for _, id := range ids {
-		if _, err := r.commit(id); err != nil {
-			return err
-		}
+	for ; err == nil && len(lacking) > 0; lacking = lacking[1:] {
+		_, err = r.Commit(lacking[0].String())
 	}
-	return nil
+	return err
 }
 
 // Prefetch downloads in one request those blobs that are not at hand, so that
@@ -108,15 +105,9 @@ func (r *Repo) Prefetch(ctx context.Context, blobs []ID) error {
 	if r.server == nil {
 		return nil
 	}
-	var lacking []ID
-	seen := make(map[ID]bool, len(blobs))
-	for _, id := range blobs {
-		if !seen[id] && !r.has(id) {
-			lacking = append(lacking, id)
-		}
-		seen[id] = true
-	}
-	return r.downloadBlobs(ctx, lacking, nil)
+	blobs = slices.Clone(blobs)
+	plumbing.HashesSort(blobs)
+	return r.downloadBlobs(ctx, slices.DeleteFunc(slices.Compact(blobs), r.has), nil)
 }
 
 func (r *Repo) downloadBlobs(ctx context.Context, blobs []ID, to *export) error {
@@ -137,11 +128,9 @@ func (r *Repo) download(ctx context.Context, want wire.Want, to *export) error {
 	own := r.stores[0]
 	return r.server.client.Fetch(ctx, want, func(body io.Reader) error {
 		t := &transfer{server: r.server, body: body, to: to}
-		if err := own.Receive(ctx, t, store.Observer{Unpacking: t.unpacking, Object: t.object}); err != nil {
+		if err := own.Receive(ctx, t, store.Observer{Unpacking: t.unpacking, Object: to.received}); err != nil {
 			r.server.stored.Add(-t.stored)
-			if _, explained := errors.AsType[*fault.Error](err); explained {
-				return err
-			} else if _, onDisk := errors.AsType[*fs.PathError](err); onDisk {
+			if _, onDisk := errors.AsType[*fs.PathError](err); onDisk {
 				return diskFault(err)
 			}
 			return err
@@ -184,13 +173,6 @@ func (t *transfer) unpacking(kind object.Kind, size int64) error {
 		}
 	}
 	return nil
-}
-
-func (t *transfer) object(id ID, o object.Object) error {
-	if t.to == nil {
-		return nil
-	}
-	return t.to.write(t.to.byID[id], o, id)
 }
 
 func (t *transfer) tooLarge(what string) error {

@@ -20,6 +20,7 @@ import (
 	"math"
 	"sync"
 
+	"github.com/go-git/go-git/v5/plumbing"
 	gogit "github.com/go-git/go-git/v5/plumbing/object"
 
 	"github.com/org/review/pkg/internal/base/fault"
@@ -82,49 +83,35 @@ type Commit struct {
 }
 
 // Commit returns a commit that was fetched, or that the local repository holds.
-func (r *Repo) Commit(id string) (Commit, error) {
-	hash, err := parseID(id)
+func (r *Repo) Commit(commit string) (Commit, error) {
+	id, ok := object.ParseID(commit)
+	if !ok {
+		return Commit{}, fault.New("%.80q is not a commit id of 40 hexadecimal digits", commit)
+	}
+	data, _, err := r.read(id, object.CommitKind, math.MaxInt64)
 	if err != nil {
 		return Commit{}, err
 	}
-	parsed, err := r.commit(hash)
-	c := Commit{ID: hash.String(), Tree: parsed.TreeHash.String()}
+	var parsed gogit.Commit
+	if err := parsed.Decode(object.Of(object.CommitKind, data)); err != nil {
+		return Commit{}, r.unreadable(id, err)
+	}
+	c := Commit{ID: id.String(), Tree: parsed.TreeHash.String()}
 	for _, parent := range parsed.ParentHashes {
 		c.Parents = append(c.Parents, parent.String())
-	}
-	return c, err
-}
-
-func parseID(s string) (ID, error) {
-	id, ok := object.ParseID(s)
-	if !ok {
-		return id, fault.New("%.80q is not a commit id of 40 hexadecimal digits", s)
-	}
-	return id, nil
-}
-
-func (r *Repo) commit(id ID) (c gogit.Commit, err error) {
-	data, _, err := r.read(id, object.CommitKind, math.MaxInt64)
-	if err != nil {
-		return c, err
-	}
-	if err := c.Decode(object.Of(object.CommitKind, data)); err != nil {
-		return c, r.unreadable(id, err)
 	}
 	return c, nil
 }
 
 // root returns a commit's tree, fetching the commit if need be.
 func (r *Repo) root(ctx context.Context, commit string) (ID, error) {
-	id, err := parseID(commit)
-	if err != nil || commit == EmptyTree {
-		return id, err
+	if commit == EmptyTree {
+		return ID{}, nil
+	} else if err := r.Fetch(ctx, commit); err != nil {
+		return ID{}, err
 	}
-	if err := r.Fetch(ctx, commit); err != nil {
-		return id, err
-	}
-	c, err := r.commit(id)
-	return c.TreeHash, err
+	c, err := r.Commit(commit)
+	return plumbing.NewHash(c.Tree), err
 }
 
 // get returns an object that is at hand.
@@ -187,7 +174,7 @@ func (r *Repo) tree(ctx context.Context, id ID) (object.Tree, error) {
 	r.mu.RLock()
 	tree, ok := r.trees[id]
 	r.mu.RUnlock()
-	if ok || id.IsZero() || id == emptyTree {
+	if ok || id.IsZero() || id == plumbing.NewHash(EmptyTree) {
 		return tree, ctx.Err()
 	}
 	data, size, err := r.load(ctx, id, object.TreeKind, maxTreeBytes)
@@ -209,5 +196,3 @@ func (r *Repo) tree(ctx context.Context, id ID) (object.Tree, error) {
 	r.treeBytes += len(data)
 	return tree, ctx.Err()
 }
-
-var emptyTree, _ = object.ParseID(EmptyTree)

@@ -2,7 +2,6 @@ package clone
 
 import (
 	"cmp"
-	"errors"
 	"strings"
 
 	"github.com/org/review/pkg/internal/base/fault"
@@ -40,15 +39,12 @@ func (c *Clone) MergeBase(a, b string) (string, error) {
 	if f := fault.From(err); f == nil || f.Detail != "" {
 		return base, err
 	}
-	unrelated := fault.New("%.12s and %.12s %w", a, b, ErrUnrelated)
+	unrelated := fault.New("%.12s and %.12s have no common ancestor", a, b)
 	if c.shallow() {
 		return "", unrelated.Hintf("this clone is shallow: run `git fetch --unshallow`")
 	}
 	return "", unrelated.Hintf("name a base that this branch was started from, with --base")
 }
-
-// ErrUnrelated is wrapped by the fault for commits with no common ancestor.
-var ErrUnrelated = errors.New("have no common ancestor")
 
 func (c *Clone) shallow() bool {
 	answer, _ := c.ask("rev-parse", "--is-shallow-repository")

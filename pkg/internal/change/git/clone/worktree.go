@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -36,14 +35,13 @@ func (c *Clone) Worktree(ctx context.Context) (string, error) {
 		return head, nil
 	}
 	// The date is the newest parent's, so that the same work gets the same id.
-	commit, newest := "tree "+tree+"\n", 0
-	for parent := range strings.FieldsSeq(head + " " + string(merging)) {
-		printed, _ := c.ask("rev-list", "--timestamp", "-1", parent)
-		seconds, _, _ := strings.Cut(printed, " ")
-		date, _ := strconv.Atoi(seconds)
-		commit, newest = commit+"parent "+parent+"\n", max(newest, date)
+	parents := strings.Fields(head + " " + string(merging))
+	newest, _ := c.ask(append([]string{"rev-list", "--timestamp", "-1"}, parents...)...)
+	date, _, _ := strings.Cut(cmp.Or(newest, "0"), " ")
+	commit, who := "tree "+tree+"\n", " review <> "+date+" +0000\n"
+	for _, parent := range parents {
+		commit += "parent " + parent + "\n"
 	}
-	who := " review <> " + strconv.Itoa(newest) + " +0000\n"
 	cmd := c.command(ctx, "hash-object", "-w", "-t", "commit", "--stdin")
 	cmd.Stdin = strings.NewReader(commit + "author" + who + "committer" + who + "\nUncommitted work\n")
 	return output(cmd)

@@ -1,7 +1,6 @@
 package pathrule
 
 import (
-	"cmp"
 	"strings"
 	"testing"
 
@@ -9,7 +8,7 @@ import (
 )
 
 func TestAttributesAgreeWithGit(t *testing.T) {
-	const top = "\ufeff*.log x\r\nkeep.log -x\n/top x\nbuild/ x\ndoc/** x\ndoc/in !x\n**/p/q x\n[[:digit:]]n x\n[!a]z x\n{b,c} x=1\n" +
+	const top = "\ufeff*.log x\r\nkeep.log -x\n/top x\nbuild/ x\ndoc/** x\ndoc/in !x\n**/p/q x\n[[:digit:]]n x\n[!a]z x\n{b,c} x=true\nb x=false\n" +
 		"# comment x\n\"a b\" x\n[attr]mine x\n[attr]outer mine\nmacro outer\noff -mine\n"
 	const inner = "*.log -x\n/own x\n"
 	source := gittest.New(t)
@@ -19,9 +18,8 @@ func TestAttributesAgreeWithGit(t *testing.T) {
 	const paths = "a.log|keep.log|d/a.log|top|d/top|build|build/f|doc|doc/out|doc/in|n/p/q|1n|an|az|bz|{b,c}|b|#|a b|macro|off|d/own|d/n/own"
 	answers := strings.Split(source.Pipe(strings.ReplaceAll(paths, "|", "\x00"), "check-attr", "-z", "--stdin", "x"), "\x00")
 	for i, path := range strings.Split(paths, "|") {
-		got := rules.Of(path)["x"]
-		if got = cmp.Or(map[string]string{Set: "set", Unset: "unset", "": "unspecified"}[got], got); got != answers[3*i+2] {
-			t.Errorf("%s: %s, and Git says %s", path, got, answers[3*i+2])
+		if got, says := rules.IsSet(path, "x"), answers[3*i+2]; got != (says == "set" || says == "true") {
+			t.Errorf("%s: %v, and Git says %s", path, got, says)
 		}
 	}
 }
@@ -32,8 +30,8 @@ func FuzzRulesStayInTheirDirectory(f *testing.F) {
 		if len(rules)+len(name) > 100 {
 			t.Skip("many stars are slow, and the rules are trusted")
 		}
-		Attributes{}.With("", []byte(rules)).Of(name)
-		if outside := "other/" + name; len(Attributes{}.With("own/", []byte(rules)).Of(outside)) > 0 {
+		Attributes{}.With("", []byte(rules)).IsSet(name, "a")
+		if outside := "other/" + name; (Attributes{}).With("own/", []byte(rules)).IsSet(outside, "a") {
 			t.Fatalf("%q reaches %q", rules, outside)
 		}
 	})

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/url"
 	"strconv"
 	"strings"
 	"time"
@@ -36,7 +35,7 @@ func (c *Client) exchange(ctx context.Context, endpoint string, body []byte, rea
 	if body == nil {
 		target.RawQuery = "service=git-upload-pack"
 	}
-	response, err := c.follow(ctx, target, body)
+	response, err := c.send(ctx, target.String(), body)
 	if err != nil {
 		return err
 	}
@@ -53,41 +52,34 @@ func (c *Client) exchange(ctx context.Context, endpoint string, body []byte, rea
 	return nil
 }
 
-// follow repeats a request at each redirect, as for a renamed repository, but
-// never leaves the server that the token is for.
-func (c *Client) follow(ctx context.Context, target *url.URL, body []byte) (*http.Response, error) {
-	for range maxRedirects {
-		response, err := c.send(ctx, target, body)
-		if err != nil || response.StatusCode/100 != 3 {
-			return response, err
-		}
-		_ = response.Body.Close()
-		if target, err = response.Location(); err != nil {
-			return nil, err
-		}
-		if target.Scheme != c.url.Scheme || !strings.EqualFold(target.Host, c.url.Host) {
-			return nil, fault.New("%s redirects Git to %s://%s, where the token is not sent", c.url.Host, target.Scheme, text.Line(target.Host)).
-				Hintf("set the server's URL to the address that serves the repository")
-		}
+// redirect follows a renamed repository, but never leaves the server that the token is for.
+func redirect(req *http.Request, via []*http.Request) (err error) {
+	first := via[0]
+	if req.URL.Scheme != first.URL.Scheme || !strings.EqualFold(req.URL.Host, first.URL.Host) {
+		return fault.New("%s redirects Git to %s://%s, where the token is not sent", first.URL.Host, req.URL.Scheme, text.Line(req.URL.Host)).
+			Hintf("set the server's URL to the address that serves the repository")
+	} else if len(via) == maxRedirects {
+		return fault.New("%s redirects Git in a loop", first.URL.Host).Hintf("check the server's URL and any proxy in between")
 	}
-	return nil, fault.New("%s redirects Git in a loop", c.url.Host).Hintf("check the server's URL and any proxy in between")
+	// Go has turned a POST into a GET.
+	req.Method, req.Header, req.ContentLength, req.GetBody = first.Method, first.Header, first.ContentLength, first.GetBody
+	req.Body, err = first.GetBody()
+	return err
 }
 
-func (c *Client) send(ctx context.Context, target *url.URL, body []byte) (*http.Response, error) {
+func (c *Client) send(ctx context.Context, target string, body []byte) (*http.Response, error) {
 	method := http.MethodPost
 	if body == nil {
 		method = http.MethodGet
 	}
-	req, err := http.NewRequestWithContext(ctx, method, target.String(), bytes.NewReader(body))
+	req, err := http.NewRequestWithContext(ctx, method, target, bytes.NewReader(body))
 	if err != nil {
 		return nil, err
 	}
 	req.Header.Set("Git-Protocol", "version=2")
 	req.Header.Set("User-Agent", "git/2.0 (codex-review)") // some servers route by the "git/"
-	if body != nil {
-		req.Header.Set("Content-Type", "application/x-git-upload-pack-request")
-		req.Header.Set("Accept", "application/x-git-upload-pack-result")
-	}
+	req.Header.Set("Content-Type", "application/x-git-upload-pack-request")
+	req.Header.Set("Accept", "application/x-git-upload-pack-result, */*")
 	if c.token != "" {
 		req.SetBasicAuth("x-access-token", c.token)
 	}

@@ -53,10 +53,8 @@ func New(address, token string) (*Client, error) {
 		ForceAttemptHTTP2:  true,
 		DisableCompression: true, // packs are compressed already
 	}
-	return &Client{url: u, token: strings.TrimSpace(token), stall: 2 * time.Minute, http: &http.Client{
-		Transport:     transport,
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}}, nil
+	client := &http.Client{Transport: transport, CheckRedirect: redirect}
+	return &Client{url: u, token: strings.TrimSpace(token), stall: 2 * time.Minute, http: client}, nil
 }
 
 // Close drops idle connections.
@@ -140,8 +138,9 @@ func (c *Client) retry(ctx context.Context, attempt func() error) error {
 		if last = attempt(); last != nil && !final(last) {
 			last = c.diagnose(ctx, last)
 		}
-		if final(last) {
-			return struct{}{}, backoff.Permanent(last)
+		if f, final := errors.AsType[*fault.Error](last); final {
+			last = f // less the URL that a refused redirect comes wrapped in
+			return struct{}{}, backoff.Permanent(f)
 		}
 		return struct{}{}, last
 	}, backoff.WithBackOff(pauses), backoff.WithMaxTries(attempts), backoff.WithMaxElapsedTime(0))
