@@ -98,27 +98,26 @@ func (r *Repo) ReadAll(ctx context.Context, entries []Entry, limit int64, visit 
 
 // List returns a directory's own entries by name; "" is the root. Its errors
 // are ReadFile's, and a file in the directory's place does not exist.
-func (r *Repo) List(ctx context.Context, commit, dir string) ([]Entry, error) {
+func (r *Repo) List(ctx context.Context, commit, dir string) (entries []Entry, err error) {
 	tree, err := r.directory(ctx, commit, dir)
 	if err != nil {
 		return nil, err
 	}
 	children, err := r.tree(ctx, tree.ID)
-	entries := make([]Entry, len(children))
-	for i, child := range children {
-		entries[i] = tree.child(child)
-		if err := checkName(entries[i].Path, child.Name); err != nil {
+	for _, child := range children {
+		if err := checkName(tree.child(child).Path, child.Name); err != nil {
 			return nil, err
 		}
+		entries = append(entries, tree.child(child))
 	}
 	return entries, err
 }
 
 func (e Entry) child(c object.Entry) Entry {
-	if e.Path == "" {
-		return Entry{Path: c.Name, Mode: c.Mode, ID: c.ID}
+	if e.Path != "" {
+		c.Name = e.Path + "/" + c.Name
 	}
-	return Entry{Path: e.Path + "/" + c.Name, Mode: c.Mode, ID: c.ID}
+	return Entry{Path: c.Name, Mode: c.Mode, ID: c.ID}
 }
 
 func (r *Repo) directory(ctx context.Context, commit, dir string) (Entry, error) {

@@ -10,12 +10,11 @@ import (
 	"github.com/org/review/pkg/internal/change/git/store"
 )
 
-var (
-	// ErrNoCheckout says that a directory holds no checkout of any commit.
-	ErrNoCheckout = errors.New("no checkout")
-	// ErrNoRepository is wrapped by the fault for a directory that is outside every repository.
-	ErrNoRepository = clone.ErrNoRepository
-)
+// ErrNoCheckout says that a directory holds no checkout of any commit.
+var ErrNoCheckout = errors.New("no checkout")
+
+// ErrNoRepository is wrapped by the fault for a directory that is outside every repository.
+var ErrNoRepository = clone.ErrNoRepository
 
 // OpenLocal opens the user's clone that contains dir, with [clone.Open]. It runs
 // the git program under that clone's configuration, so it is only for a terminal.

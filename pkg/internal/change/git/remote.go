@@ -133,7 +133,7 @@ func (r *Repo) download(ctx context.Context, want wire.Want, to *export) error {
 			if _, onDisk := errors.AsType[*fs.PathError](err); onDisk {
 				return diskFault(err)
 			}
-			return err
+			return cmp.Or(t.refused, err) // go-git may pass on only the text of a reader's error
 		}
 		wanted := want.IDs
 		if to != nil && want.Commits {
@@ -152,13 +152,15 @@ type transfer struct {
 	body                    io.Reader
 	to                      *export
 	stored, unpacked, blobs int64
+	refused                 error
 }
 
 func (t *transfer) Read(p []byte) (int, error) {
 	n, err := t.body.Read(p)
 	t.stored += int64(n)
 	if t.server.stored.Add(int64(n)) > t.server.maxBytes {
-		return 0, t.tooLarge("the download from Git is larger than")
+		t.refused = t.tooLarge("the download from Git is larger than")
+		return 0, t.refused
 	}
 	return n, err
 }

@@ -16,6 +16,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/org/review/pkg/internal/base/fault"
@@ -32,7 +33,9 @@ type Clone struct {
 	env     []string // added to ours, less the variables that locate a repository
 	root    string
 	scratch *workspace.Root
-	reader  reader
+
+	mu    sync.Mutex
+	batch *process // the `git cat-file --batch` that serves all small objects, once it is started
 }
 
 // Open opens the repository that contains dir. For ".", GIT_DIR and GIT_WORK_TREE come first.
@@ -44,7 +47,7 @@ func Open(dir string) (*Clone, error) {
 	if err := c.locate(); err != nil {
 		return nil, err
 	}
-	if format, _ := c.ask("rev-parse", "--show-object-format"); format != "sha1" {
+	if format := c.answer("rev-parse", "--show-object-format"); format != "sha1" {
 		return nil, fault.Usagef("the repository at %s uses %.20s object ids", dir, format).Hintf("only SHA-1 repositories can be reviewed")
 	}
 	objects, err := c.path("objects")
@@ -71,7 +74,8 @@ func (c *Clone) locate() error {
 	if c.dir == "." {
 		// Git sets GIT_DIR for a hook, which may since have gone into a subdirectory.
 		// Passed on, it would make that subdirectory the top of the working tree.
-		if named := os.Getenv("GIT_DIR"); named != "" && !sameFile(named, gitDir) {
+		named := os.Getenv("GIT_DIR")
+		if resolved, _ := workspace.RealPath(named); named != "" && (err != nil || resolved != gitDir) {
 			c.env = append(c.env, "GIT_DIR="+named)
 		}
 		if named := os.Getenv("GIT_WORK_TREE"); named != "" {
@@ -84,22 +88,18 @@ func (c *Clone) locate() error {
 	} else if f != nil {
 		return f.Of(fault.Usage)
 	}
-	if inside, _ := c.ask("rev-parse", "--is-inside-git-dir"); inside == "true" && filepath.Base(gitDir) == ".git" {
+	if c.answer("rev-parse", "--is-inside-git-dir") == "true" && filepath.Base(gitDir) == ".git" {
 		c.dir = filepath.Dir(gitDir)
 	}
-	c.root, _ = c.ask("rev-parse", "--show-toplevel") // a bare repository has none
+	c.root = c.answer("rev-parse", "--show-toplevel") // a bare repository has none
 	return nil
-}
-
-func sameFile(a, b string) bool {
-	one, errOne := os.Stat(a)
-	two, errTwo := os.Stat(b)
-	return errOne == nil && errTwo == nil && os.SameFile(one, two)
 }
 
 // Close removes the scratch repository.
 func (c *Clone) Close() error {
-	c.reader.close()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.endBatch()
 	return c.scratch.Remove()
 }
 
@@ -107,16 +107,10 @@ func (c *Clone) Close() error {
 func (c *Clone) Root() string { return c.root }
 
 // RemoteURL is a remote's address after url.*.insteadOf, or "" if there is none.
-func (c *Clone) RemoteURL(name string) string {
-	address, _ := c.ask("remote", "get-url", name)
-	return address
-}
+func (c *Clone) RemoteURL(name string) string { return c.answer("remote", "get-url", name) }
 
 // Config is the value of a key of Git's configuration, or "".
-func (c *Clone) Config(key string) string {
-	value, _ := c.ask("config", "--get", key)
-	return value
-}
+func (c *Clone) Config(key string) string { return c.answer("config", "--get", key) }
 
 // path is where one of the repository's files is, such as its index.
 func (c *Clone) path(name string) (string, error) {
@@ -141,6 +135,12 @@ func (c *Clone) command(ctx context.Context, args ...string) *exec.Cmd {
 // ask runs a command that ends at once.
 func (c *Clone) ask(args ...string) (string, error) {
 	return output(c.command(context.Background(), args...))
+}
+
+// answer is ask for a question to which Git fails when there is no answer.
+func (c *Clone) answer(args ...string) string {
+	out, _ := c.ask(args...)
+	return out
 }
 
 // output returns what a command printed, less the last newline. Its error quotes Git.

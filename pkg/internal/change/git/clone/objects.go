@@ -2,12 +2,12 @@ package clone
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
 	"os/exec"
 	"strings"
-	"sync"
 
 	"github.com/go-git/go-git/v5/plumbing"
 
@@ -30,76 +30,58 @@ type process struct {
 }
 
 func start(cmd *exec.Cmd) (*process, error) {
-	input, err := cmd.StdinPipe()
-	if err != nil {
+	input, errIn := cmd.StdinPipe()
+	out, errOut := cmd.StdoutPipe()
+	if err := cmp.Or(errIn, errOut, cmd.Start()); err != nil {
 		return nil, err
 	}
-	out, err := cmd.StdoutPipe()
-	if err != nil {
-		return nil, err
-	}
-	return &process{bufio.NewReaderSize(out, 64<<10), input, cmd}, cmd.Start()
+	return &process{bufio.NewReaderSize(out, 64<<10), input, cmd}, nil
 }
 
 // Close ends the process. Whether it gave the right content shows in the hash.
 func (p *process) Close() error {
-	if p != nil && p.cmd.Process != nil {
-		_, _ = p.cmd.Process.Kill(), p.cmd.Wait()
-	}
+	_, _ = p.cmd.Process.Kill(), p.cmd.Wait()
 	return nil
 }
 
-// A reader is the one `git cat-file --batch` that serves all small objects.
-type reader struct {
-	mu    sync.Mutex
-	batch *process
-}
-
-func (r *reader) close() {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	_, r.batch = r.batch.Close(), nil
+func (c *Clone) endBatch() {
+	if c.batch != nil {
+		_, c.batch = c.batch.Close(), nil
+	}
 }
 
 // Get returns an object, as [object.Checked] does.
 func (c *Clone) Get(id object.ID) (o object.Object, err error) {
-	r := &c.reader
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	batch := r.batch
-	if r.batch = nil; batch == nil {
-		if batch, err = start(c.catFile(context.Background(), "--batch")); err != nil {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.batch == nil {
+		if c.batch, err = start(c.catFile(context.Background(), "--batch")); err != nil {
 			return nil, err
 		}
 	}
-	_, _ = fmt.Fprintln(batch.input, id) // if Git has gone, there is no answer
-	header, _ := batch.ReadString('\n')
-	if strings.HasSuffix(header, " missing\n") {
-		r.batch = batch
-		return nil, object.ErrMissing
-	}
+	_, _ = fmt.Fprintln(c.batch.input, id) // if Git has gone, there is no answer
 	var name string
 	var size int64
+	header, _ := c.batch.ReadString('\n')
 	_, err = fmt.Sscanf(header, id.String()+" %s %d", &name, &size)
 	kind, _ := plumbing.ParseObjectType(name)
-	if err == nil && size > object.Large {
-		// The caller may want only the size. Starting Git again costs less than reading on.
-		return object.Streamed(kind, size, func() (io.ReadCloser, error) {
-			return start(c.catFile(context.Background(), name, id.String()))
-		}), batch.Close()
+	if name == "missing" {
+		return nil, object.ErrMissing
+	} else if size > object.Large {
+		c.endBatch() // the caller may want only the size, and starting Git again costs less than reading on
+		return object.Streamed(kind, size, func() (io.ReadCloser, error) { return start(c.catFile(context.Background(), name, id.String())) }), nil
 	}
 	data := make([]byte, size+1) // a newline follows
-	if _, readErr := io.ReadFull(batch, data); err != nil || readErr != nil {
-		_ = batch.Close()
+	if _, readErr := io.ReadFull(c.batch, data); err != nil || readErr != nil {
+		c.endBatch()
 		return nil, object.ErrCorrupt
 	}
-	r.batch = batch
 	return object.Checked(object.Of(kind, data[:size]), id)
 }
 
 // Partial reports whether the clone lacks objects on purpose.
 func (c *Clone) Partial() bool {
-	promisors, _ := c.ask("config", "--type=bool", "--get-regexp", `^remote\..*\.promisor$`)
+	promisors := c.answer("config", "--type=bool", "--get-regexp", `^remote\..*\.promisor$`)
 	return strings.Contains(promisors, " true") || c.Config("extensions.partialClone") != ""
 }
 

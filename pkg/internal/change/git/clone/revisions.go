@@ -9,10 +9,7 @@ import (
 )
 
 // Branch is the current branch's short name, or "" if HEAD is detached.
-func (c *Clone) Branch() string {
-	name, _ := c.ask("branch", "--show-current")
-	return name
-}
+func (c *Clone) Branch() string { return c.answer("branch", "--show-current") }
 
 // Resolve returns the commit that a revision names, in any form that Git takes.
 func (c *Clone) Resolve(rev string) (string, error) {
@@ -46,10 +43,7 @@ func (c *Clone) MergeBase(a, b string) (string, error) {
 	return "", unrelated.Hintf("name a base that this branch was started from, with --base")
 }
 
-func (c *Clone) shallow() bool {
-	answer, _ := c.ask("rev-parse", "--is-shallow-repository")
-	return answer == "true"
-}
+func (c *Clone) shallow() bool { return c.answer("rev-parse", "--is-shallow-repository") == "true" }
 
 // DefaultBase names the branch that work here is probably meant for, in a form
 // that Resolve takes: origin's default branch, or upstream's if the work left that
@@ -69,11 +63,10 @@ func (c *Clone) DefaultBase() (string, error) {
 
 // defaultBranch returns the shortest safe name of the likeliest ref under a prefix, or "".
 func (c *Clone) defaultBranch(prefix string) string {
-	refs, _ := c.ask("for-each-ref", "--format=%(refname)", prefix)
+	refs := c.answer("for-each-ref", "--format=%(refname)", prefix)
 	for _, name := range []string{"HEAD", "main", "master", "trunk", "develop", c.Config("init.defaultBranch")} {
 		if strings.Contains(refs+"\n", prefix+name+"\n") {
-			short, _ := c.ask("rev-parse", "--abbrev-ref=strict", prefix+name)
-			return short
+			return c.answer("rev-parse", "--abbrev-ref=strict", prefix+name)
 		}
 	}
 	return ""
@@ -81,10 +74,6 @@ func (c *Clone) defaultBranch(prefix string) string {
 
 // leftLater reports whether HEAD shares all with one ref that it does with another, and more.
 func (c *Clone) leftLater(one, other string) bool {
-	shared := func(a, b string) string {
-		base, _ := c.MergeBase(a, b) // "" after any error, which the review then meets itself
-		return base
-	}
-	later, earlier := shared("HEAD", one), shared("HEAD", other)
-	return later != earlier && earlier != "" && shared(later, earlier) == earlier
+	later, earlier := c.answer("merge-base", "HEAD", one), c.answer("merge-base", "HEAD", other)
+	return later != earlier && earlier != "" && c.answer("merge-base", later, earlier) == earlier
 }

@@ -31,12 +31,12 @@ func (c *Clone) Worktree(ctx context.Context) (string, error) {
 		return "", err
 	}
 	merging, _ := os.ReadFile(path)
-	if committed, _ := c.ask("rev-parse", "HEAD^{tree}"); committed == tree && len(merging) == 0 {
+	if c.answer("rev-parse", "HEAD^{tree}") == tree && len(merging) == 0 {
 		return head, nil
 	}
 	// The date is the newest parent's, so that the same work gets the same id.
 	parents := strings.Fields(head + " " + string(merging))
-	newest, _ := c.ask(append([]string{"rev-list", "--timestamp", "-1"}, parents...)...)
+	newest := c.answer(append([]string{"rev-list", "--timestamp", "-1"}, parents...)...)
 	date, _, _ := strings.Cut(cmp.Or(newest, "0"), " ")
 	commit, who := "tree "+tree+"\n", " review <> "+date+" +0000\n"
 	for _, parent := range parents {
@@ -71,10 +71,8 @@ func (c *Clone) stageAll(ctx context.Context) (string, error) {
 	add := []string{"add", "--all", "--sparse", "--no-ignore-errors", "--", ":/"}
 	for path := range strings.SplitSeq(untracked, "\x00") {
 		// A repository inside this one is listed with a slash. Git stops at one that has no commit.
-		if nested := (&Clone{dir: c.root + "/" + path}); strings.HasSuffix(path, "/") {
-			if _, err := nested.Resolve("HEAD"); err != nil {
-				add = append(add, ":(top,literal,exclude)"+path)
-			}
+		if nested := (&Clone{dir: c.root + "/" + path}); strings.HasSuffix(path, "/") && nested.answer("rev-parse", "--verify", "HEAD") == "" {
+			add = append(add, ":(top,literal,exclude)"+path)
 		}
 	}
 	if _, err := git(add...); err != nil {
@@ -89,12 +87,11 @@ func (c *Clone) copyIndex(to string) error {
 	if err != nil {
 		return err
 	}
-	info, err := os.Stat(from)
-	if errors.Is(err, fs.ErrNotExist) {
+	info, statErr := os.Stat(from)
+	data, err := os.ReadFile(from)
+	if err = cmp.Or(statErr, err); errors.Is(err, fs.ErrNotExist) {
 		return nil
-	}
-	data, readErr := os.ReadFile(from)
-	if err = cmp.Or(err, readErr); err != nil {
+	} else if err != nil {
 		return fault.New("cannot read Git's index: %w", err).Hintf("fix its permissions")
 	}
 	return errors.Join(os.WriteFile(to, data, 0o600), os.Chtimes(to, time.Time{}, info.ModTime()))

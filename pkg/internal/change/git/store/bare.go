@@ -25,16 +25,18 @@ func Create(dir string) (*Store, error) {
 
 // install moves a received pack into the repository. Each of its commits gets a
 // ref, and is listed as shallow, since it came without its parents.
-func (s *Store) install(received string, index *idxfile.MemoryIndex, commits []object.ID) error {
-	var encoded bytes.Buffer
-	if _, err := idxfile.NewEncoder(&encoded).Encode(index); err != nil {
+func (s *Store) install(received string, writer *idxfile.Writer, commits []object.ID) error {
+	index, err := writer.Index()
+	if err != nil {
 		return err
 	}
+	var encoded bytes.Buffer
+	_, err = idxfile.NewEncoder(&encoded).Encode(index)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	own, files := s.storages[0], s.storages[0].Filesystem()
 	name := packDir + "/pack-" + object.ID(index.PackfileChecksum).String()
-	if err := errors.Join(util.WriteFile(files, name+".idx", encoded.Bytes(), 0o600), util.WriteFile(files, name+".promisor", nil, 0o600)); err != nil {
+	if err := errors.Join(err, util.WriteFile(files, name+".idx", encoded.Bytes(), 0o600), util.WriteFile(files, name+".promisor", nil, 0o600)); err != nil {
 		return err
 	}
 	shallow, err := own.Shallow()

@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -24,9 +23,8 @@ const (
 	packDir = "objects/pack"
 	// Objects go to the workers in groups, which costs less than one by one and
 	// keeps the workers in different directories when they write files.
-	groupBytes   = 512 << 10
-	groupObjects = 128
-	maxWorkers   = 8
+	groupBytes = 512 << 10
+	maxWorkers = 8
 )
 
 // Observer follows a pack as it arrives. An error from it ends the transfer.
@@ -54,26 +52,19 @@ func (s *Store) Receive(ctx context.Context, pack io.Reader, observer Observer) 
 	}
 	defer again.Close()
 
-	r := &receiver{observer: observer, file: again, source: io.TeeReader(pack, file), cache: cache.NewObjectLRU(cacheBytes)}
-	r.seen = seen{ids: map[int64]object.ID{}, offsets: map[object.ID]int64{}}
+	r := &receiver{observer: observer, file: again, cache: s.cache, seen: seen{ids: map[int64]object.ID{}, offsets: map[object.ID]int64{}}}
 	r.bases = packfile.NewPackfileWithCache(r.seen, nil, again, r.cache, 0)
 	r.workers, ctx = errgroup.WithContext(ctx)
 	r.workers.SetLimit(min(runtime.GOMAXPROCS(0), maxWorkers))
-	err = r.scan(ctx, packfile.NewScanner(bufio.NewReaderSize(r, 256<<10)))
-	if err := cmp.Or(r.workers.Wait(), r.sourceErr, err); err != nil {
+	err = r.scan(ctx, packfile.NewScanner(bufio.NewReaderSize(io.TeeReader(pack, file), 256<<10)))
+	if err := cmp.Or(r.workers.Wait(), err); err != nil {
 		return err
 	}
-	index, err := r.index.Index()
-	if err != nil {
-		return err
-	}
-	return s.install(file.Name(), index, r.commits)
+	return s.install(file.Name(), &r.index, r.commits)
 }
 
 type receiver struct {
 	observer  Observer
-	source    io.Reader
-	sourceErr error
 	file      billy.File // what has arrived so far
 	seen      seen
 	bases     *packfile.Packfile // reads a delta's base from the cache, or else from file
@@ -91,15 +82,6 @@ type arrival struct {
 	crc    uint32
 	id     object.ID
 	object object.Object
-}
-
-// Read keeps the source's error, of which the scanner may pass on only the text.
-func (r *receiver) Read(p []byte) (int, error) {
-	n, err := r.source.Read(p)
-	if !errors.Is(err, io.EOF) {
-		r.sourceErr = cmp.Or(r.sourceErr, err)
-	}
-	return n, err
 }
 
 func (r *receiver) scan(ctx context.Context, scanner *packfile.Scanner) error {
@@ -153,7 +135,7 @@ func (r *receiver) next(scanner *packfile.Scanner) (a arrival, err error) {
 	} else {
 		hasher := plumbing.NewHasher(a.Type, a.Length)
 		size, a.crc, err = scanner.NextObject(hasher)
-		a.id, a.object = hasher.Sum(), r.streamed(a.ObjectHeader)
+		a.id, a.object = hasher.Sum(), object.Streamed(a.Type, a.Length, func() (io.ReadCloser, error) { return r.reopen(a.Offset) })
 	}
 	if err == nil && size != a.Length {
 		err = object.ErrCorrupt
@@ -161,14 +143,12 @@ func (r *receiver) next(scanner *packfile.Scanner) (a arrival, err error) {
 	return a, err
 }
 
-func (r *receiver) streamed(h *packfile.ObjectHeader) object.Object {
-	return object.Streamed(h.Type, h.Length, func() (io.ReadCloser, error) {
-		scanner := packfile.NewScanner(io.NewSectionReader(r.file, 0, math.MaxInt64))
-		if _, err := scanner.SeekObjectHeader(h.Offset); err != nil {
-			return nil, err
-		}
-		return scanner.ReadObject()
-	})
+func (r *receiver) reopen(offset int64) (io.ReadCloser, error) {
+	scanner := packfile.NewScanner(io.NewSectionReader(r.file, 0, math.MaxInt64))
+	if _, err := scanner.SeekObjectHeader(offset); err != nil {
+		return nil, err
+	}
+	return scanner.ReadObject()
 }
 
 // admit indexes an entry and passes it on, or else adds it to those that wait for a base.
@@ -194,7 +174,8 @@ func (r *receiver) admit(ctx context.Context, a arrival, waiting []arrival) (_ [
 	if a.object.Type() == object.CommitKind {
 		r.commits = append(r.commits, a.id)
 	}
-	if r.group, r.groupSize = append(r.group, a), r.groupSize+a.object.Size(); len(r.group) == groupObjects || r.groupSize >= groupBytes {
+	r.group = append(r.group, a)
+	if r.groupSize += max(a.object.Size(), 4<<10); r.groupSize >= groupBytes {
 		r.flush()
 	}
 	return waiting, ctx.Err()

@@ -100,10 +100,10 @@ func (s *Store) stored(id object.ID) (o object.Object, err error) {
 	defer s.mu.Unlock()
 	for _, storage := range s.storages {
 		if o, err = storage.DeltaObject(plumbing.AnyObject, id); err == nil {
-			return o, nil
+			break
 		}
 	}
-	return nil, err
+	return o, err
 }
 
 // patch applies a delta, unless its base or its result is too large for memory.

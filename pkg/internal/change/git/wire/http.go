@@ -22,20 +22,14 @@ const (
 	maxWait      = 60 // seconds that a Retry-After may ask for
 )
 
-var errStalled = errors.New("the server stopped answering")
-
 // exchange posts body, or gets if that is nil, and lets read parse the answer.
 func (c *Client) exchange(ctx context.Context, endpoint string, body []byte, read func(io.Reader) error) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	watchdog := time.AfterFunc(c.stall, func() { cancel(errStalled) })
+	watchdog := time.AfterFunc(c.stall, func() { cancel(errors.New("the server stopped answering")) })
 	defer watchdog.Stop()
 
-	target := c.url.JoinPath(endpoint)
-	if body == nil {
-		target.RawQuery = "service=git-upload-pack"
-	}
-	response, err := c.send(ctx, target.String(), body)
+	response, err := c.send(ctx, endpoint, body)
 	if err != nil {
 		return err
 	}
@@ -43,7 +37,10 @@ func (c *Client) exchange(ctx context.Context, endpoint string, body []byte, rea
 	if err := c.status(response); err != nil {
 		return err
 	}
-	answer := watched{response.Body, func() { watchdog.Reset(c.stall) }}
+	answer := readerFunc(func(p []byte) (int, error) {
+		watchdog.Reset(c.stall)
+		return response.Body.Read(p)
+	})
 	if err := read(answer); err != nil {
 		return err
 	}
@@ -67,12 +64,12 @@ func redirect(req *http.Request, via []*http.Request) (err error) {
 	return err
 }
 
-func (c *Client) send(ctx context.Context, target string, body []byte) (*http.Response, error) {
-	method := http.MethodPost
+func (c *Client) send(ctx context.Context, endpoint string, body []byte) (*http.Response, error) {
+	method, target := http.MethodPost, c.url.JoinPath(endpoint)
 	if body == nil {
-		method = http.MethodGet
+		method, target.RawQuery = http.MethodGet, "service=git-upload-pack"
 	}
-	req, err := http.NewRequestWithContext(ctx, method, target, bytes.NewReader(body))
+	req, err := http.NewRequestWithContext(ctx, method, target.String(), bytes.NewReader(body))
 	if err != nil {
 		return nil, err
 	}
@@ -111,13 +108,6 @@ func (c *Client) status(response *http.Response) error {
 		Hintf("check that the repository exists and that the token may read it (`contents: read`)")
 }
 
-// watched reports each read, for the watchdog.
-type watched struct {
-	r     io.Reader
-	alive func()
-}
+type readerFunc func([]byte) (int, error)
 
-func (w watched) Read(p []byte) (int, error) {
-	w.alive()
-	return w.r.Read(p)
-}
+func (f readerFunc) Read(p []byte) (int, error) { return f(p) }

@@ -46,14 +46,10 @@ func New(address, token string) (*Client, error) {
 		return nil, fault.Usagef("the repository's Git address is not an HTTP or HTTPS URL").
 			Hintf("check the server's URL; SSH is not supported")
 	}
-	transport := &http.Transport{
-		Proxy:              http.ProxyFromEnvironment,
-		DialContext:        (&net.Dialer{Timeout: 30 * time.Second}).DialContext,
-		IdleConnTimeout:    time.Minute,
-		ForceAttemptHTTP2:  true,
-		DisableCompression: true, // packs are compressed already
-	}
-	client := &http.Client{Transport: transport, CheckRedirect: redirect}
+	client := &http.Client{CheckRedirect: redirect, Transport: &http.Transport{
+		Proxy: http.ProxyFromEnvironment, DialContext: (&net.Dialer{Timeout: 30 * time.Second}).DialContext,
+		IdleConnTimeout: time.Minute, ForceAttemptHTTP2: true, DisableCompression: true, // packs are compressed already
+	}}
 	return &Client{url: u, token: strings.TrimSpace(token), stall: 2 * time.Minute, http: client}, nil
 }
 
@@ -135,30 +131,22 @@ func (c *Client) retry(ctx context.Context, attempt func() error) error {
 	pauses.InitialInterval, pauses.Multiplier = 200*time.Millisecond, 3
 	var last error
 	_, err := backoff.Retry(ctx, func() (struct{}, error) {
-		if last = attempt(); last != nil && !final(last) {
+		last = attempt()
+		if _, final := errors.AsType[*fault.Error](last); last != nil && !final {
 			last = c.diagnose(ctx, last)
 		}
 		if f, final := errors.AsType[*fault.Error](last); final {
-			last = f // less the URL that a refused redirect comes wrapped in
 			return struct{}{}, backoff.Permanent(f)
 		}
 		return struct{}{}, last
 	}, backoff.WithBackOff(pauses), backoff.WithMaxTries(attempts), backoff.WithMaxElapsedTime(0))
-	switch {
-	case err == nil:
-		return nil
-	case ctx.Err() != nil:
+	if f, final := errors.AsType[*fault.Error](last); err == nil || ctx.Err() != nil {
 		return ctx.Err()
-	case final(last):
-		return last
+	} else if final {
+		return f
 	}
 	return fault.New("fetching from %s failed %d times: %s", c.url.Host, attempts, text.Line(last.Error())).
 		Hintf("check the network and the server's status, then run the review again")
-}
-
-func final(err error) bool {
-	_, ok := errors.AsType[*fault.Error](err)
-	return ok
 }
 
 // diagnose reads the server's capabilities, and returns the failure or what explains
