@@ -32,7 +32,7 @@ type backtestCommand struct {
 	PR           []int       `name:"pr" xor:"sample" placeholder:"N" help:"These pull requests instead."`
 	Config       []string    `sep:"none" placeholder:"FILE" help:"A YAML file of inputs, laid over the flags. Give two to compare them."`
 	Policy       string      `placeholder:"DIR" help:"A directory on this machine to read in place of the repository's policy-dir."`
-	Defects      string      `placeholder:"FILE" help:"A CSV file of known defects (pull request, path, lines), for precision and recall."`
+	Defects      string      `placeholder:"FILE" help:"Known defects, for precision and recall: a CSV file (pull request, path, lines), ReviewBench's golden directory, or AACR-Bench's positive_samples.json."`
 	Tolerance    int         `default:"3" help:"How many lines a finding may be from a known defect."`
 	Estimate     bool        `help:"Print the estimate, and ask no model."`
 	Yes          bool        `short:"y" help:"Do not ask before spending."`

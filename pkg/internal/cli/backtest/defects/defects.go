@@ -1,5 +1,7 @@
-// Package defects reads a table of known defects, as a spreadsheet saves it.
+// Package defects reads known defects: a table as a spreadsheet saves it, or a public
+// benchmark's files.
 //
+// benchmarks.go knows ReviewBench's and AACR-Bench's JSON.
 // sheet.go finds the delimiter, the header and the columns, under any title rows.
 // This file reads the cells. What could mean two things is refused with its line,
 // since a silent guess would spoil a measurement.
@@ -7,10 +9,13 @@ package defects
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path"
+	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
@@ -18,6 +23,7 @@ import (
 	"golang.org/x/text/width"
 
 	"github.com/org/review/pkg/internal/base/fault"
+	"github.com/org/review/pkg/internal/base/text"
 	"github.com/org/review/pkg/internal/github/host"
 )
 
@@ -46,18 +52,59 @@ var (
 	pullLabel = regexp.MustCompile(`^(?i)pr[ -]?(#?\d+)$`)
 )
 
-// Read returns what a file says of one repository, "owner/name". Rows that name
-// another are left out.
-func Read(file, repository string) (Known, error) {
-	data, err := os.ReadFile(file)
+// Read returns what a file, or a directory of JSON files, says of one repository,
+// "owner/name". What it says of others is left out.
+func Read(name, repository string) (Known, error) {
+	files, err := filesAt(name)
 	if err != nil {
-		return nil, fault.Usagef("%w", err).Hintf("give --defects a CSV file with the columns pull request, path and lines")
+		return nil, fault.Usagef("%w", err).
+			Hintf("give --defects a CSV file with the columns pull request, path and lines, or a benchmark's JSON")
 	}
-	known, err := parse(data, repository)
-	if err != nil {
-		return nil, fault.From(fmt.Errorf("%s: %w", file, err)).Of(fault.Usage)
+	known := Known{}
+	for _, file := range files {
+		if err := known.addFile(file, repository); err != nil {
+			return nil, fault.From(fmt.Errorf("%s: %w", file, err)).Of(fault.Usage)
+		}
+	}
+	if len(known) == 0 {
+		return nil, fault.Usagef("%s: nothing in it is about a pull request of %s", name, repository).Hintf("name one of its repositories with --repo")
 	}
 	return known, nil
+}
+
+func filesAt(name string) (files []string, err error) {
+	if info, err := os.Stat(name); err != nil || !info.IsDir() {
+		return []string{name}, err
+	}
+	entries, err := os.ReadDir(name)
+	for _, e := range entries {
+		if isJSON(e.Name()) {
+			files = append(files, filepath.Join(name, e.Name()))
+		}
+	}
+	if err == nil && files == nil {
+		err = fmt.Errorf("%s holds no .json file", name)
+	}
+	return files, err
+}
+
+func isJSON(file string) bool { return strings.EqualFold(filepath.Ext(file), ".json") }
+
+func (k Known) addFile(file, repository string) error {
+	data, err := os.ReadFile(file)
+	if err != nil {
+		return fault.New("%w", err).Hintf("give --defects a file that you can read")
+	}
+	content := text.Decode(data)
+	switch {
+	case !isJSON(file) && !json.Valid([]byte(content)):
+		rows, err := parse(data, repository)
+		maps.Copy(k, rows)
+		return err
+	case strings.HasPrefix(filepath.Base(file), "negative_samples"): // nothing inside tells it from the other
+		return fault.New("this is AACR-Bench's list of comments that are wrong").Hintf("give --defects positive_samples.json")
+	}
+	return k.addBenchmark(content, repository)
 }
 
 func parse(data []byte, repository string) (Known, error) {
@@ -88,15 +135,9 @@ func (k Known) add(r row, repository string) error {
 	if !strings.EqualFold(cmp.Or(pull.Repository, r.cells[repositoryColumn], repository), repository) {
 		return nil
 	}
-	labels := k[pull.Number]
-	switch commit := strings.ToLower(r.cells[commitColumn]); {
-	case commit == "":
-	case !commitID.MatchString(commit):
-		return fault.New("%q is not a commit", commit).Hintf("give all 40 characters of its id")
-	case labels.Commit != "" && labels.Commit != commit:
-		return fault.New("#%d has another commit in an earlier row", pull.Number).Hintf("count all its lines in one commit")
-	default:
-		labels.Commit = commit
+	labels, err := k.labels(pull.Number, r.cells[commitColumn])
+	if err != nil {
+		return err
 	}
 	defect, err := defectOf(r)
 	if defect.Path != "" {
@@ -106,10 +147,28 @@ func (k Known) add(r row, repository string) error {
 	return err
 }
 
-func defectOf(r row) (d Defect, err error) {
-	if name := r.cells[pathColumn]; name != "" {
-		d.Path = strings.TrimPrefix(path.Clean("/"+strings.ReplaceAll(name, `\`, "/")), "/")
+// labels returns what is known of a pull request so far, with its commit if one is given.
+func (k Known) labels(number int, commit string) (Labels, error) {
+	labels := k[number]
+	switch commit = strings.ToLower(commit); {
+	case commit == "":
+	case !commitID.MatchString(commit):
+		return labels, fault.New("%q is not a commit", commit).Hintf("give all 40 characters of its id")
+	case labels.Commit != "" && labels.Commit != commit:
+		return labels, fault.New("#%d has another commit in an earlier entry", number).Hintf("count all its lines in one commit, or give one file at a time")
+	default:
+		labels.Commit = commit
 	}
+	return labels, nil
+}
+
+// fromRoot writes a path as Git does.
+func fromRoot(name string) string {
+	return strings.TrimPrefix(path.Clean("/"+strings.ReplaceAll(name, `\`, "/")), "/")
+}
+
+func defectOf(r row) (d Defect, err error) {
+	d.Path = fromRoot(r.cells[pathColumn])
 	lines := whole(r.cells[linesColumn])
 	if last := whole(r.cells[lastColumn]); last != "" {
 		lines += "-" + last
