@@ -55,6 +55,7 @@ func (f *fixture) everyCall(c *github.Client) {
 		"Open":               errOf(c.Open(ctx)),
 		"OpenWithHead":       errOf(c.OpenWithHead(ctx, head)),
 		"Merged":             errOf(c.Merged(ctx, 5)),
+		"Merges":             errOf(c.Merges(ctx, 5)),
 		"History":            c.History(ctx, "main", func(github.Commit) bool { return true }),
 		"MergedWith":         errOf(c.MergedWith(ctx, f.repo.Resolve("main"))),
 		"UpdatedSince":       errOf(c.UpdatedSince(ctx, time.Time{})),
@@ -221,7 +222,7 @@ func TestGraphQLConformsToGitHubsSchema(t *testing.T) {
 	f := setUp(t)
 	schema := loadSchema(t)
 	_, traffic := f.traffic()
-	equal(t, len(traffic), 12)
+	equal(t, len(traffic), 13)
 	for _, e := range traffic {
 		if err := validateGraphQL(schema, e.body); err != nil {
 			t.Errorf("%s: %v", e.body, err)

@@ -135,6 +135,7 @@ func TestSenselessAnswersFail(t *testing.T) {
 			"CreateComment": errOf(f.CreateComment(ctx, 1, "x")), "EditComment": errOf(f.EditComment(ctx, 1, "x")),
 			"SubmitReview":     errOf(f.SubmitReview(ctx, 1, f.review())),
 			"AutoMergeHistory": errOf(f.AutoMergeHistory(ctx, f.pr.NodeID)),
+			"Merges":           errOf(f.Merges(ctx, 1)),
 			"EnableAutoMerge":  f.EnableAutoMerge(ctx, f.pr.NodeID, f.pr.Head()),
 		} {
 			if err == nil || !strings.Contains(err.Error(), "not what GitHub sends") {

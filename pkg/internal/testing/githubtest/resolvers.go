@@ -20,7 +20,7 @@ func (c *call) queryRoot() object {
 		"repository": resolver(func(args object) any {
 			name := args.text("owner") + "/" + args.text("name")
 			if r := c.s.repo(name); c.token.sees(r) {
-				return object{"__typename": "Repository", "mergeQueue": c.mergeQueue(r)}
+				return object{"__typename": "Repository", "mergeQueue": c.mergeQueue(r), "pullRequests": c.mergedPulls(r)}
 			}
 			return problem{"NOT_FOUND", "Could not resolve to a Repository with the name '" + name + "'."}
 		}),
