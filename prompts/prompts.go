@@ -10,6 +10,9 @@ var files embed.FS
 // Frame returns the text/template source of a whole prompt.
 func Frame() string { return read("review.md") }
 
+// Weigh returns the text/template source of the weighing's prompt.
+func Weigh() string { return read("weigh.md") }
+
 // Describe returns the text/template source of the prompt for a description.
 func Describe() string { return read("describe.md") }
 

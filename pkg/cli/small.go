@@ -24,7 +24,7 @@ func (versionCommand) Run(c console) error {
 }
 
 type schemaCommand struct {
-	Name string `arg:"" enum:"verdict,config,report" help:"What it describes."`
+	Name string `arg:"" enum:"verdict,weighing,config,report" help:"What it describes."`
 }
 
 func (cmd schemaCommand) Run(c console) error {

@@ -81,7 +81,7 @@ func newRig(t testing.TB, settings ...string) *rig {
 		r.repo.SetRole(login, role)
 	}
 	r.answer(approve)
-	r.model = modeltest.Start(func(q modeltest.Request) modeltest.Reply { return (*r.script.Load())(q) })
+	r.model = modeltest.Start(modeltest.Upholding(func(q modeltest.Request) modeltest.Reply { return (*r.script.Load())(q) }))
 	t.Cleanup(func() {
 		r.kill()
 		if t.Failed() {

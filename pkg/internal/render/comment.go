@@ -63,6 +63,7 @@ func (p *page) aggregate() {
 	p.findings(o.Blockers, blockerNoun)
 	p.cleared("Fixed", o.Fixed)
 	p.cleared("Withdrawn", o.Withdrawn)
+	p.cleared("Refuted by the weighing", o.Refuted)
 	p.rebuttal(o.Results)
 	p.followups(o.Followups)
 	p.remarks(o.Results, "Tried", func(r review.Result) string { return r.Tried })

@@ -32,6 +32,9 @@ func (p *page) findings(list []review.Finding, noun string) {
 		case p.Round > 1:
 			facts = append(facts, "**new**")
 		}
+		if f.Holds != "" && noun == blockerNoun {
+			facts = append(facts, Inline(fmt.Sprintf("%s, %s", f.Reach, f.Harm)))
+		}
 		if !f.Verified {
 			facts = append(facts, "**unverified**: the quote was not found in the file")
 		}
@@ -43,8 +46,22 @@ func (p *page) findings(list []review.Finding, noun string) {
 		if strings.TrimSpace(f.Evidence) != "" {
 			p.add(Block(highlighting(strings.TrimPrefix(path.Ext(f.Path), ".")), p.clip(f.Evidence)))
 		}
-		p.add(p.prose(f.Explanation), labelled("Fix", p.prose(f.Suggestion)), labelled("This round", p.inline(f.Note)))
+		p.add(p.prose(f.Explanation))
+		p.weight(f)
+		p.add(labelled("Fix", p.prose(f.Suggestion)), labelled("This round", p.inline(f.Note)))
 	})
+}
+
+// weight adds what the weighing found out, and what other passes said of the same defect.
+func (p *page) weight(f review.Finding) {
+	p.add(labelled("Trigger", p.inline(f.Trigger)), labelled("Rule", p.inline(f.Rule)))
+	if strings.TrimSpace(f.Reproduction) != "" {
+		label := map[bool]string{true: "Reproduction, which was run", false: "Reproduction, not run"}[f.Reproduced]
+		p.add(labelled(label, Block("text", p.clip(f.Reproduction))))
+	}
+	for _, d := range f.Also[:min(len(f.Also), p.items)] {
+		p.add(labelled("Also reported as", p.inline(d.Title)+" ("+Code(text.Clip(fmt.Sprintf("%s:%d", d.Path, d.Line), maxTitle))+")"))
+	}
 }
 
 // labelled puts a label before some Markdown: on its first line, if that is prose.
@@ -67,8 +84,12 @@ func (p *page) machineReadable(key string, list []review.Finding) {
 	shown := make([]review.Finding, min(len(list), p.items))
 	for i := range shown {
 		f := list[i]
-		for _, s := range []*string{&f.Title, &f.Path, &f.Evidence, &f.Explanation, &f.Suggestion, &f.Note} {
+		for _, s := range []*string{&f.Title, &f.Path, &f.Evidence, &f.Explanation, &f.Suggestion, &f.Note, &f.Trigger, &f.Reproduction, &f.Rule} {
 			*s = p.clip(*s)
+		}
+		f.Also = slices.Clone(f.Also[:min(len(f.Also), p.items)])
+		for j := range f.Also {
+			f.Also[j].Evidence, f.Also[j].Explanation = p.clip(f.Also[j].Evidence), p.clip(f.Also[j].Explanation)
 		}
 		shown[i] = f
 	}
@@ -91,8 +112,10 @@ func InlineFinding(f review.Finding, blocks bool) string {
 	if words, replacement, ok := exactFix(f); ok && len(f.Suggestion) <= room {
 		fix = strings.TrimSpace(Prose(words) + "\n\n" + fence("suggestion", replacement))
 	}
-	p := page{}
-	p.add(fmt.Sprintf("**%s** (%s): %s", kind, Inline(string(f.Category)), title(f)), Prose(text.Clip(f.Explanation, room)), labelled("Fix", fix))
+	p := page{textBytes: room, items: 5}
+	p.add(fmt.Sprintf("**%s** (%s): %s", kind, Inline(string(f.Category)), title(f)), p.prose(f.Explanation))
+	p.weight(f)
+	p.add(labelled("Fix", fix))
 	return strings.Join(p.blocks, "\n\n")
 }
 

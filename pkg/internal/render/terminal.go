@@ -47,6 +47,11 @@ func (s *screen) finding(st style, kind string, f review.Finding) {
 		s.paint(faint, fmt.Sprintf("[%s; %s]", f.Category, strings.Join(f.Passes, ", "))))
 	s.indent("    | ", f.Evidence)
 	s.indent("    ", f.Explanation)
+	if f.Trigger != "" {
+		s.indent("    ", fmt.Sprintf("Trigger (%s, %s): %s", f.Reach, f.Harm, f.Trigger))
+		s.indent("    $ ", f.Reproduction)
+	}
+	s.indent("    ", f.Note)
 	fix := "Fix:"
 	for _, part := range split(f.Suggestion) {
 		switch {

@@ -28,6 +28,11 @@ type Finding struct {
 	// Unanswered is set on a carried blocker whose pass failed, so that no verdict
 	// has held it against this content.
 	Unanswered bool `json:"unanswered,omitempty"`
+	// Unweighed is set on a blocker that still waits for its weighing.
+	Unweighed bool `json:"unweighed,omitempty"`
+	Weight
+	// Also has the findings that were merged into this one.
+	Also []Duplicate `json:"also,omitempty"`
 	// Note says why it stands, is fixed, was withdrawn, or does not block.
 	Note string `json:"note,omitempty"`
 }
@@ -37,20 +42,56 @@ func FindingID(f verdict.Finding) string {
 	return Hash(f.Path, cmp.Or(Squeeze(f.Evidence), f.Title))[:12]
 }
 
+// A Duplicate is a finding that was merged into another. It goes wherever that one
+// does, so that nothing is lost if the two were not the same after all.
+type Duplicate struct {
+	ID          string `json:"id"`
+	Title       string `json:"title"`
+	Path        string `json:"path"`
+	Line        int    `json:"line"`
+	Evidence    string `json:"evidence"`
+	Explanation string `json:"explanation"`
+}
+
+// Duplicate returns what is kept of a finding that is merged into another.
+func (f Finding) Duplicate() Duplicate {
+	return Duplicate{f.ID, f.Title, f.Path, f.Line, f.Evidence, f.Explanation}
+}
+
+// Merge makes one finding of two: the graver, or else the first, with the other beside it.
+func Merge(a, b Finding) Finding {
+	passes := slices.Clone(a.Passes)
+	for _, pass := range b.Passes {
+		if !slices.Contains(passes, pass) {
+			passes = append(passes, pass)
+		}
+	}
+	f, other := a, b
+	// A blocker that is raised again has no weight, and must not lose the one it had.
+	if b.gravity() > a.gravity() && (a.ID != b.ID || b.Holds != "" || b.Grave() && !a.Grave()) {
+		f, other = b, a
+	}
+	f.Passes, f.Round, f.Static = passes, min(a.Round, b.Round), a.Static && b.Static
+	f.Unanswered, f.Unweighed, f.Also = a.Unanswered && b.Unanswered, a.Unweighed && b.Unweighed, slices.Clone(f.Also)
+	also := other.Also
+	if other.ID != f.ID || other.Category != f.Category {
+		also = append([]Duplicate{other.Duplicate()}, also...)
+	}
+	for _, d := range also {
+		if !slices.ContainsFunc(f.Also, func(have Duplicate) bool { return have.ID == d.ID }) {
+			f.Also = append(f.Also, d)
+		}
+	}
+	return f
+}
+
 // Add puts a finding in a list in which equal ids are one finding.
 func Add(list []Finding, f Finding) []Finding {
 	i := Index(list, f.ID)
 	if i < 0 {
 		return append(list, f)
 	}
-	passes := slices.Clone(list[i].Passes)
-	for _, pass := range f.Passes {
-		if !slices.Contains(passes, pass) {
-			passes = append(passes, pass)
-		}
-	}
-	list[i].Passes, list[i].Unanswered = passes, list[i].Unanswered && f.Unanswered
-	list[i].Static = list[i].Static && f.Static
+	list[i] = Merge(list[i], f)
 	return list
 }
 

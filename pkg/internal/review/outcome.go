@@ -68,6 +68,11 @@ type Outcome struct {
 	Fixed     []Finding
 	Withdrawn []Finding
 
+	// Refuted are the blockers that the weighing showed to be wrong.
+	Refuted []Finding
+	// Unweighed are those that wait for it. With any, the status is FAILED.
+	Unweighed []Finding
+
 	// Passes has each pass's own share of the above.
 	Passes []PassOutcome
 	// Results has one result for each unit, in order.

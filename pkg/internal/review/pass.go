@@ -20,4 +20,6 @@ type Task struct {
 	// Key is a digest of all that the unit is given. A result is good for any task with its key.
 	Key  string    `json:"key,omitempty"`
 	Open []Finding `json:"prior,omitempty"`
+	// Weigh is set in a weighing's task: the blockers to weigh. It only compares them with Open.
+	Weigh []Finding `json:"weigh,omitempty"`
 }

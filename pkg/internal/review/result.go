@@ -31,6 +31,8 @@ type Result struct {
 	RebuttalResponse string                 `json:"rebuttal_response,omitempty"`
 	Assessment       verdict.Assessment     `json:"assessment,omitzero"`
 	Tried            string                 `json:"tried,omitempty"`
+	// Weighings is the whole answer of a weighing.
+	Weighings []Weighing `json:"weighings,omitempty"`
 	// Abstained is set by a pass that had nothing it could read.
 	Abstained bool `json:"abstained,omitempty"`
 	// Diagram is Mermaid source from the static pass.

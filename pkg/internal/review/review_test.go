@@ -1,6 +1,11 @@
 package review
 
-import "testing"
+import (
+	"strings"
+	"testing"
+
+	"github.com/org/review/pkg/verdict"
+)
 
 func TestContentHashIsStable(t *testing.T) {
 	side := func(path string, mode uint32, blob string) Side { return Side{Path: path, Mode: mode, Blob: blob} }
@@ -24,6 +29,45 @@ func TestOpaque(t *testing.T) {
 	} {
 		if got := (Change{Files: c.files}).Opaque(Report{{Submodules: []string{c.staged}}}); got != c.want {
 			t.Errorf("%+v: %q, want %q", c.files, got, c.want)
+		}
+	}
+}
+
+func TestEachCellOfTheTable(t *testing.T) {
+	want := map[verdict.Reach][3]string{
+		verdict.Routine:    {"high normal low", "high normal low", "high normal"},
+		verdict.Occasional: {"high normal low", "high normal", "high"},
+		verdict.Rare:       {"high normal", "high", "high"},
+	}
+	levels := func(f Finding) string {
+		var at []string
+		for _, level := range []Strictness{High, Normal, Low} {
+			if f.Blocks(level) {
+				at = append(at, string(level))
+			}
+		}
+		return strings.Join(at, " ")
+	}
+	for reach, row := range want {
+		for i, harm := range []verdict.Harm{verdict.Severe, verdict.Moderate, verdict.Minor} {
+			for name, c := range map[string]struct {
+				change func(*Finding)
+				want   string
+			}{
+				"it holds":      {func(*Finding) {}, row[i]},
+				"unproven":      {func(f *Finding) { f.Holds = verdict.Unproven }, row[i]},
+				"not weighed":   {func(f *Finding) { f.Holds = "" }, "high normal low"},
+				"no such grade": {func(f *Finding) { f.Reach = "never" }, "high normal low"},
+				"security":      {func(f *Finding) { f.Category = verdict.Security }, "high normal low"},
+				"data loss":     {func(f *Finding) { f.Category = verdict.DataLoss }, "high normal low"},
+				"a rule":        {func(f *Finding) { f.Rule = "No." }, "high normal low"},
+				"refuted":       {func(f *Finding) { f.Holds, f.Category = verdict.No, verdict.Security }, "high"},
+			} {
+				f := Finding{Weight: Weight{Holds: verdict.Yes, Reach: reach, Harm: harm}}
+				if c.change(&f); levels(f) != c.want {
+					t.Errorf("%s, %s, %s: blocks at %q, want %q", reach, harm, name, levels(f), c.want)
+				}
+			}
 		}
 	}
 }

@@ -38,13 +38,17 @@ var (
 	ErrNoProof   = errors.New("the answer lacks the read proof")
 )
 
-var verdictSchema = sync.OnceValue(func() *jsonschema.Schema {
-	// The schema is generated from our own types, so none of this can fail.
-	doc, _ := jsonschema.UnmarshalJSON(bytes.NewReader(schema.Verdict()))
-	compiler := jsonschema.NewCompiler()
-	_ = compiler.AddResource("urn:verdict", doc)
-	return compiler.MustCompile("urn:verdict")
-})
+var verdictSchema, weighingSchema = compiled(schema.AnyVerdict), compiled(schema.Weighing)
+
+func compiled(source func() []byte) func() *jsonschema.Schema {
+	return sync.OnceValue(func() *jsonschema.Schema {
+		// The schema is generated from our own types, so none of this can fail.
+		doc, _ := jsonschema.UnmarshalJSON(bytes.NewReader(source()))
+		compiler := jsonschema.NewCompiler()
+		_ = compiler.AddResource("urn:answer", doc)
+		return compiler.MustCompile("urn:answer")
+	})
+}
 
 // afterThinking drops the <think> block with which some open models begin. The block can
 // quote its own closing tag from the change, and so can a finding. So it ends at the
@@ -95,9 +99,16 @@ func objects(answer string) bool {
 	return objection.MatchString(answer)
 }
 
-// parse reads an answer, or says what is wrong with it.
+// parse reads a pass's answer, or says what is wrong with it.
 func parse(answer string, prior []review.Finding) (verdict.Verdict, error) {
-	var v verdict.Verdict
+	v, err := decode[verdict.Verdict](answer, verdictSchema())
+	if err != nil {
+		return v, err
+	}
+	return v, contradiction(v, answer, prior)
+}
+
+func decode[T verdict.Verdict | verdict.Weighings](answer string, form *jsonschema.Schema) (v T, _ error) {
 	body, _ := unwrap(answer)
 	if body == "" {
 		return v, errors.New("the answer is empty")
@@ -106,14 +117,14 @@ func parse(answer string, prior []review.Finding) (verdict.Verdict, error) {
 	if err != nil {
 		return v, errNotJSON
 	}
-	if err := verdictSchema().Validate(doc); err != nil {
+	if err := form.Validate(doc); err != nil {
 		_, causes, _ := strings.Cut(err.Error(), "\n")
 		return v, fmt.Errorf("the answer breaks the schema: %s", text.Clip(review.Squeeze(causes), 500))
 	}
 	if err := json.Unmarshal([]byte(body), &v); err != nil {
 		return v, fmt.Errorf("the answer breaks the schema: %w", err)
 	}
-	return v, contradiction(v, answer, prior)
+	return v, nil
 }
 
 func contradiction(v verdict.Verdict, answer string, prior []review.Finding) error {

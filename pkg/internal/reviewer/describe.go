@@ -22,7 +22,7 @@ const descriptionSchema = `{
 // Describe asks what one batch does. No verdict rests on the answer, so it gets
 // no repair, and needs no read proof.
 func (m Model) Describe(ctx context.Context, batch int) (d review.Description, err error) {
-	p := prompt{Metadata: m.Brief.Metadata, Diff: m.Brief.Batches[batch-1].Diff, Batch: batch, Batches: len(m.Brief.Batches)}
+	p := prompt{Words: m.Brief.Words, Files: m.Brief.Files, Diff: m.Brief.Batches[batch-1].Diff, Batch: batch, Batches: len(m.Brief.Batches)}
 	p.Marker = p.marker()
 	var question strings.Builder
 	if err := describeFrame.Execute(&question, p); err != nil {

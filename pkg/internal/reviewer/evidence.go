@@ -3,9 +3,11 @@ package reviewer
 import (
 	"context"
 	"path"
+	"regexp"
 	"strconv"
 	"strings"
 	"sync"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/org/review/pkg/internal/base/scrub"
@@ -72,11 +74,32 @@ func (e *Evidence) check(ctx context.Context, claimed verdict.Finding) review.Fi
 		f.Path, f.Line, f.EndLine, f.Evidence = at.path, span.First, span.Last, bare
 		// With the number of copies, a new copy of the lines is not taken for the old ones.
 		lines := review.Hash(whole, strconv.Itoa(strings.Count(src.flat, whole)))[:16]
-		f.Verified, f.Commit, f.Lines, f.Exact = true, at.commit, lines, whole == flatten(bare)
+		f.Verified, f.Commit, f.Lines, f.Exact = true, at.commit, lines, whole == flatten(bare) && keepsIndent(src.text(span), f.Suggestion)
 		f.Old = at.commit == commits.Head && e.unchanged(ctx, f.Path, src, span)
 		break
 	}
 	return f
+}
+
+// suggested finds the first line of an exact fix that is not blank.
+var suggested = regexp.MustCompile("(?m)^\\s*```+\\s*suggestion\\s*?\n(?:[ \t]*\n)*(.*)")
+
+// keepsIndent reports whether an exact fix begins as far in as the lines that it replaces.
+// Models often drop that from both the quote and the fix, which breaks Python when committed.
+func keepsIndent(lines, suggestion string) bool {
+	indent := func(line string) string { return line[:len(line)-len(strings.TrimLeft(line, " \t"))] }
+	first := suggested.FindStringSubmatch(text.Newlines(suggestion))
+	return first == nil || strings.HasPrefix(strings.TrimSpace(first[1]), "```") || indent(first[1]) == indent(lines)
+}
+
+// inTree reports whether a quote of more than punctuation is in a file as it will be merged.
+func (e *Evidence) inTree(ctx context.Context, file, quote string) bool {
+	src := e.source(ctx, place{e.Change.Commits.Merge, e.resolve(ctx, file)})
+	if src == nil {
+		return false
+	}
+	_, bare, found := src.find(quote, 0)
+	return found && strings.ContainsFunc(bare, unicode.IsLetter)
 }
 
 // resolve finds the file that a model means, which it may have named as the diff
@@ -96,7 +119,7 @@ func (e *Evidence) resolve(ctx context.Context, named string) string {
 				return f.Path()
 			}
 		}
-		if candidate != "" && e.source(ctx, place{e.Change.Commits.Merge, candidate}) != nil {
+		if candidate == path.Clean(candidate) && !path.IsAbs(candidate) && e.source(ctx, place{e.Change.Commits.Merge, candidate}) != nil {
 			return candidate
 		}
 	}
@@ -156,6 +179,10 @@ func Scrubbed(r review.Result, s scrub.Scrubber) review.Result {
 	s.Each(&r.Summary, &r.RebuttalResponse, &r.Tried, &r.Assessment.MergeAdvice, &r.Diagram, &r.Model)
 	for i := range r.Answers {
 		s.Each(&r.Answers[i].ID, &r.Answers[i].Reason)
+	}
+	for i := range r.Weighings {
+		w := &r.Weighings[i]
+		s.Each(&w.SameAs, &w.Reason, &w.Trigger, &w.Reproduction, &w.Rule)
 	}
 	for _, list := range [][]review.Finding{r.Blockers, r.Followups} {
 		for i := range list {

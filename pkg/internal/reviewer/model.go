@@ -38,14 +38,14 @@ type Model struct {
 	MaxOutputBytes int
 }
 
-// Review asks for a verdict, and once more if the answer cannot be used.
+// Review asks for a verdict or a weighing, and once more if the answer cannot be used.
 func (m Model) Review(ctx context.Context, task review.Task) review.Result {
 	c := conversation{Model: m, task: task, account: m.Meter.Unit(m.Pass.Model)}
-	v, err := c.verdict(ctx)
-	var result review.Result
-	if err == nil {
-		result = m.Evidence.Check(ctx, v)
+	hold := c.verdict
+	if task.Pass == review.WeighingPass {
+		hold = c.weighing
 	}
+	result, err := hold(ctx)
 	result.Unit, result.Failure = task.Unit, fault.From(err)
 	result.Engine, result.Model, result.DiffOnly = m.Pass.Engine, cmp.Or(c.model, m.Pass.Model), !m.Tools
 	result.Usage = c.account.Usage()
@@ -62,29 +62,39 @@ type conversation struct {
 	rejection string
 }
 
-func (c *conversation) verdict(ctx context.Context) (verdict.Verdict, error) {
-	first, err := c.ask(ctx, nil)
-	if err != nil {
-		return verdict.Verdict{}, c.markOutage(err)
-	}
-	v, problem := parse(first, c.task.Open)
-	if problem != nil {
-		if v, err = c.repair(ctx, first, problem); err != nil {
-			return v, err
-		}
-	}
-	if v.Verdict == verdict.Approve && c.rejection != "" {
-		return v, fault.New("the repair turned a rejection into an approval (at first, %w)", cmp.Or(problem, errNotJSON)).
+func (c *conversation) verdict(ctx context.Context) (review.Result, error) {
+	var v verdict.Verdict
+	problem, err := c.obtain(ctx, func(answer string) (err error) {
+		v, err = parse(answer, c.task.Open)
+		return err
+	})
+	if err == nil && v.Verdict == verdict.Approve && c.rejection != "" {
+		err = fault.New("the repair turned a rejection into an approval (at first, %w)", cmp.Or(problem, errNotJSON)).
 			Hintf(review.RetryHint).Quoting(c.rejection)
 	}
-	if c.Tools && strings.TrimSpace(v.ReadProof) != c.Brief.Proof {
-		return v, fault.New("%w, so the reviewer may have read no file", ErrNoProof).
-			Hintf("%s; if it happens again, run `review doctor` on the runner", review.RetryHint).Quoting(v.Summary)
+	if err = cmp.Or(err, c.checkProof(v.ReadProof, v.Summary)); err != nil {
+		return review.Result{}, err
 	}
-	return v, nil
+	return c.Evidence.Check(ctx, v), nil
 }
 
-func (c *conversation) repair(ctx context.Context, first string, problem error) (verdict.Verdict, error) {
+func (c *conversation) checkProof(proof, said string) error {
+	if !c.Tools || strings.TrimSpace(proof) == c.Brief.Proof {
+		return nil
+	}
+	return fault.New("%w, so the reviewer may have read no file", ErrNoProof).
+		Hintf("%s; if it happens again, run `review doctor` on the runner", review.RetryHint).Quoting(said)
+}
+
+// obtain asks for an answer that read takes, twice at most. problem is what was wrong with the first.
+func (c *conversation) obtain(ctx context.Context, read func(answer string) error) (problem, err error) {
+	first, err := c.ask(ctx, nil)
+	if err != nil {
+		return nil, c.markOutage(err)
+	}
+	if problem = read(first); problem == nil {
+		return nil, nil
+	}
 	c.Progress(problem.Error() + "; asking once more")
 	hide := func(s string) string { return strings.ReplaceAll(s, c.Brief.Proof, "") }
 	second, err := c.ask(ctx, &repair{
@@ -92,22 +102,25 @@ func (c *conversation) repair(ctx context.Context, first string, problem error) 
 		Answer:  text.Clip(hide(first), maxQuotedAnswer),
 	})
 	if err != nil {
-		return verdict.Verdict{}, err
+		return problem, err
 	}
-	v, err := parse(second, c.task.Open)
-	if err != nil {
-		return v, fault.New("%w after one repair attempt: %w", ErrNoVerdict, err).Hintf(review.RetryHint).Quoting(second)
+	if err := read(second); err != nil {
+		return problem, fault.New("%w after one repair attempt: %w", ErrNoVerdict, err).Hintf(review.RetryHint).Quoting(second)
 	}
-	return v, nil
+	return problem, nil
 }
 
 func (c *conversation) ask(ctx context.Context, again *repair) (string, error) {
-	prompt, shared, err := c.prompt(ctx, c.task, again)
+	write, form := c.prompt, schema.Verdict
+	if c.task.Pass == review.WeighingPass {
+		write, form = c.weighingPrompt, schema.Weighing
+	}
+	prompt, shared, err := write(ctx, c.task, again)
 	if err != nil {
 		return "", err
 	}
 	request := engine.Request{
-		Prompt: prompt, Schema: schema.Verdict(), Model: c.Pass.Model, Effort: c.Effort,
+		Prompt: prompt, Schema: form(), Model: c.Pass.Model, Effort: c.Effort,
 		SharedBytes: shared, CacheKey: c.CacheKey, ContextWindow: c.ContextWindow,
 		Dir: c.Dir, Writable: c.Writable, Meter: c.account, Progress: c.Progress, MaxOutputBytes: c.MaxOutputBytes,
 	}

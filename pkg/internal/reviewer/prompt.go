@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"text/template"
 	"unicode/utf8"
@@ -15,11 +16,15 @@ import (
 	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/internal/review/gate"
 	"github.com/org/review/pkg/internal/reviewer/schema"
+	"github.com/org/review/pkg/verdict"
 	"github.com/org/review/prompts"
 )
 
 // maxPrompt is the most characters that Codex reads from its standard input.
 const maxPrompt = 1 << 20
+
+// blindPass is not shown what the author says, since a claim of safety is known to blind a reviewer.
+const blindPass = "adversarial"
 
 var frame = template.Must(template.New("review").Parse(prompts.Frame()))
 
@@ -27,10 +32,12 @@ var frame = template.Must(template.New("review").Parse(prompts.Frame()))
 type Brief struct {
 	Policy    config.Policy
 	ReviewDir string
-	// Metadata is the pull request's text.
-	Metadata string
-	Batches  []Batch
-	Work     gate.Work
+	// Words is what the author wrote about the change, and Files the list of what it changes.
+	Words, Files string
+	// Sources is set if the sources of dependencies are staged.
+	Sources bool
+	Batches []Batch
+	Work    gate.Work
 	// Proof is the content of read-proof.txt. It goes into no prompt.
 	Proof string
 }
@@ -46,21 +53,21 @@ type Batch struct {
 
 // Fingerprint identifies the reviewers: the passes, how they run, and our prompts.
 func Fingerprint(passes []review.Pass, in config.Reviewing) string {
-	parts := []string{prompts.Frame(), string(schema.Verdict()), string(in.Effort), string(in.Sandbox)}
+	parts := []string{prompts.Frame(), prompts.Weigh(), string(schema.Verdict()), string(schema.Weighing()), string(in.Effort), string(in.Sandbox)}
 	for _, pass := range passes {
 		parts = append(parts, pass.Name, pass.Engine, pass.Model, prompts.Focus(pass.Name))
 	}
 	return review.Hash(parts...)
 }
 
-// prompt is the data of prompts/review.md.
+// prompt is the data of prompts/review.md and weigh.md.
 type prompt struct {
 	Marker, ReviewDir, Policy, Pass, Focus string
-	Tools, Writable                        bool
+	Tools, Writable, Sources               bool
 	Round, Batch, Batches                  int
 
-	Metadata, Diff, Since, Rebuttal, Withdrawn, Prior string
-	Repair                                            *repair
+	Words, Files, Diff, Since, Rebuttal, Withdrawn, Prior, Findings string
+	Repair                                                          *repair
 	// EndShared is called by the template where the passes' prompts begin to differ.
 	EndShared func() string
 }
@@ -70,17 +77,13 @@ type repair struct{ Problem, Answer string }
 
 // prompt returns the text, and the length of the start that is the same for every pass.
 func (m Model) prompt(ctx context.Context, task review.Task, again *repair) (_ string, shared int, _ error) {
-	b, batch := m.Brief, m.Brief.Batches[task.Batch-1]
-	p := prompt{
-		ReviewDir: b.ReviewDir, Policy: strings.TrimSpace(b.Policy.Project), Pass: task.Pass,
-		Focus: strings.TrimSpace(prompts.Focus(task.Pass) + "\n" + b.Policy.Focus[task.Pass]),
-		Tools: m.Tools, Writable: m.Writable,
-		Round: b.Work.Round.Number, Batch: task.Batch, Batches: len(b.Batches),
-		Metadata: b.Metadata, Diff: batch.Diff, Since: batch.Since, Repair: again,
-		Prior: listFindings(task.Open, func(f review.Finding) Location { return m.Evidence.Locate(ctx, f) }),
-	}
-	if !m.Tools {
-		p.Diff = cmp.Or(batch.Wide, batch.Diff)
+	b, p := m.Brief, m.basePrompt(again)
+	p.Pass, p.Focus = task.Pass, strings.TrimSpace(prompts.Focus(task.Pass)+"\n"+b.Policy.Focus[task.Pass])
+	p.Round, p.Batch, p.Batches = b.Work.Round.Number, task.Batch, len(b.Batches)
+	p.Files, p.Diff, p.Since = b.Files, m.diff(task.Batch), b.Batches[task.Batch-1].Since
+	p.Prior = listFindings(task.Open, func(f review.Finding) Location { return m.Evidence.Locate(ctx, f) })
+	if task.Pass != blindPass {
+		p.Words = b.Words
 	}
 	if r := b.Work.Rebuttal; r != nil {
 		p.Rebuttal = fmt.Sprintf("From: %s\n\n%s", r.By.Login, r.Text)
@@ -89,9 +92,25 @@ func (m Model) prompt(ctx context.Context, task review.Task, again *repair) (_ s
 	for _, w := range b.Work.Withdrawn {
 		withdrawn = append(withdrawn, w.Finding)
 	}
-	p.Withdrawn = listFindings(withdrawn, func(f review.Finding) Location { return Location{Path: f.Path, Line: f.Line} })
-	p.Marker = p.marker()
+	p.Withdrawn = listFindings(withdrawn, asRecorded)
+	return p.write(frame)
+}
 
+func (m Model) basePrompt(again *repair) prompt {
+	b := m.Brief
+	return prompt{ReviewDir: b.ReviewDir, Policy: strings.TrimSpace(b.Policy.Project), Tools: m.Tools, Writable: m.Writable, Sources: b.Sources, Repair: again}
+}
+
+func (m Model) diff(batch int) string {
+	b := m.Brief.Batches[batch-1]
+	if m.Tools {
+		return b.Diff
+	}
+	return cmp.Or(b.Wide, b.Diff)
+}
+
+func (p prompt) write(frame *template.Template) (_ string, shared int, _ error) {
+	p.Marker = p.marker()
 	var out strings.Builder
 	p.EndShared = func() string { shared = out.Len(); return "" }
 	if err := frame.Execute(&out, p); err != nil {
@@ -104,29 +123,34 @@ func (m Model) prompt(ctx context.Context, task review.Task, again *repair) (_ s
 	return out.String(), shared, nil
 }
 
-// marker is a digest of the material, which therefore cannot hold it. It leaves
-// out what differs between passes, so that they share a prefix for the provider
-// to cache. That part is a model's own words, from which Fence strips the marker.
+// marker is a digest of the material, which therefore cannot hold it. It leaves out
+// what differs between passes, so that they share a prefix for the provider to cache.
+// Fence strips the marker from that part.
 func (p prompt) marker() string {
-	return "material-" + review.Hash(p.Metadata, p.Diff, p.Since, p.Rebuttal)[:24]
+	return "material-" + review.Hash(p.Files, p.Diff, p.Since, p.Rebuttal)[:24]
 }
 
 // Fence marks material as data. The template calls it.
 func (p prompt) Fence(name, material string) string {
-	material = strings.ReplaceAll(text.Visible(material), p.Marker, "material-")
+	material = strings.ReplaceAll(text.Visible(material), p.Marker, "(marker)") // what is left cannot join into it again
 	return fmt.Sprintf("<<<%s %s\n%s\n%s>>>", p.Marker, name, strings.TrimSuffix(material, "\n"), p.Marker)
 }
 
+func asRecorded(f review.Finding) Location { return Location{Path: f.Path, Line: f.Line} }
+
 func listFindings(findings []review.Finding, locate func(review.Finding) Location) string {
 	type entry struct {
-		ID          string `json:"id"`
-		Title       string `json:"title"`
-		Path        string `json:"path"`
-		Line        int    `json:"line"`
-		Evidence    string `json:"evidence"`
-		Explanation string `json:"explanation"`
-		Reason      string `json:"last_reason,omitempty"`
-		Code        string `json:"code_now,omitempty"`
+		ID          string             `json:"id"`
+		Title       string             `json:"title"`
+		Category    verdict.Category   `json:"category"`
+		Path        string             `json:"path"`
+		Line        int                `json:"line"`
+		Evidence    string             `json:"evidence"`
+		Explanation string             `json:"explanation"`
+		Trigger     string             `json:"trigger,omitempty"`
+		Also        []review.Duplicate `json:"also,omitempty"`
+		Reason      string             `json:"last_reason,omitempty"`
+		Code        string             `json:"code_now,omitempty"`
 	}
 	var out strings.Builder
 	encoder := json.NewEncoder(&out)
@@ -135,8 +159,13 @@ func listFindings(findings []review.Finding, locate func(review.Finding) Locatio
 	limit := max(150, min(2000, 40_000/max(len(findings), 1)))
 	for _, f := range findings {
 		clip := func(s string) string { return text.Clip(s, limit) }
-		now := locate(f)
-		_ = encoder.Encode(entry{f.ID, clip(f.Title), now.Path, now.Line, clip(f.Evidence), clip(f.Explanation), clip(f.Note), text.Clip(now.Code, 4*limit)}) // plain strings
+		now, also := locate(f), slices.Clone(f.Also)
+		for i := range also {
+			also[i].Title, also[i].Evidence, also[i].Explanation = clip(also[i].Title), clip(also[i].Evidence), clip(also[i].Explanation)
+		}
+		_ = encoder.Encode(entry{ // plain strings
+			f.ID, clip(f.Title), f.Category, now.Path, now.Line, clip(f.Evidence), clip(f.Explanation), clip(f.Trigger), also, clip(f.Note), text.Clip(now.Code, 4*limit),
+		})
 	}
 	return out.String()
 }

@@ -55,7 +55,7 @@ func (p *Prepared) Brief(ctx context.Context, req Request, work gate.Work, warn 
 	rand.Read(proof)
 	brief := &reviewer.Brief{
 		Policy: p.Policy, ReviewDir: p.Inputs.ReviewDir, Work: work, Batches: slices.Clone(p.shown),
-		Metadata: words + "\n" + listFiles(p.Change.Files), Proof: hex.EncodeToString(proof),
+		Words: words, Files: listFiles(p.Change.Files), Proof: hex.EncodeToString(proof),
 	}
 	if previous := work.Round.Previous; previous.Head != "" {
 		if err := p.since(ctx, previous, brief.Batches); err != nil {

@@ -106,7 +106,7 @@ func (b *Backtest) estimateFor(c *Configuration, e *Estimate) bool {
 		}
 		e.Left += min(len(t.missing), 1)
 		for _, task := range t.missing {
-			pass := passes[slices.IndexFunc(passes, func(p review.Pass) bool { return p.Name == task.Pass })]
+			pass := passes[max(0, slices.IndexFunc(passes, func(p review.Pass) bool { return p.Name == task.Pass }))] // the weighing is no pass
 			if facts, _ := engines.Lookup(pass.Engine); !pass.Static() {
 				tokens := t.promptTokens(task.Unit, pass.Engine)
 				toDo += tokens

@@ -123,7 +123,7 @@ func (j *Journal) finished(wanted func(entry) bool) (report review.Report) {
 	defer j.mu.Unlock()
 	for _, entries := range j.entries {
 		for _, e := range entries {
-			if wanted(e) && e.Result.Decision != "" {
+			if wanted(e) && (e.Result.Decision != "" || len(e.Result.Weighings) > 0) {
 				report = append(report, e.Result)
 			}
 		}

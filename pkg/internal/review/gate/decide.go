@@ -24,6 +24,13 @@ func Decide(w Work, report review.Report, r Rules) review.Outcome {
 			j.raised = append(j.raised, result.Blockers...)
 		}
 	}
+	j.raised = append(j.raised, w.Raised...)
+	for _, result := range slices.Concat(w.Weighed, report) {
+		if result.Pass == review.WeighingPass {
+			result.Key = weighingKey(w.Round)
+			j.weighings = append(j.weighings, result)
+		}
+	}
 	for i, task := range w.Tasks {
 		j.answer(task, o.Results[i])
 	}
@@ -34,11 +41,21 @@ func Decide(w Work, report review.Report, r Rules) review.Outcome {
 	for _, result := range o.Results {
 		j.enter(result)
 	}
+	for _, f := range w.Raised {
+		// Without a key the passes are asked again, and may overlook what they had found.
+		if !slices.ContainsFunc(j.raised[:len(j.raised)-len(w.Raised)], func(g review.Finding) bool { return g.ID == f.ID && g.Category == f.Category }) {
+			j.weigh("", f)
+		}
+	}
 	for _, f := range w.Upheld {
 		o.Blockers = review.Add(o.Blockers, f)
 	}
-	o.Followups, o.Fixed, o.Withdrawn = review.Without(o.Followups, o.Blockers), review.Without(o.Fixed, o.Blockers), review.Without(o.Withdrawn, o.Blockers)
-	j.conclude()
+	o.Results = append(o.Results, j.weighings...)
+	o.Followups = review.Without(slices.Concat(j.lowered, review.Without(o.Followups, j.lowered)), o.Blockers)
+	o.Fixed, o.Withdrawn, o.Refuted = review.Without(o.Fixed, o.Blockers), review.Without(o.Withdrawn, o.Blockers), review.Without(o.Refuted, slices.Concat(o.Blockers, j.lowered))
+	if j.conclude(); o.Status != review.Failed {
+		j.merge()
+	}
 	return o
 }
 
@@ -48,6 +65,7 @@ func raisedBy(result review.Result, w Work, findings []review.Finding) []review.
 	for i := range findings {
 		f := &findings[i]
 		f.Passes, f.Round, f.Static, f.Unanswered = []string{result.Pass}, w.Round.Number, result.Engine == review.StaticEngine, false
+		f.Weight, f.Also, f.Unweighed = review.Weight{}, nil, false
 	}
 	return findings
 }
@@ -59,9 +77,18 @@ type judge struct {
 	// open is the blockers that were put to this round, and raised those in its verdicts.
 	open, raised          []review.Finding
 	converging, converged bool
+	// weighings are the round's, and lowered the blockers that they made follow-ups.
+	weighings review.Report
+	lowered   []review.Finding
+	// sameAs has the pairs of ids that a weighing has called one defect.
+	sameAs [][2]string
 }
 
+// pass returns a pass's share of the outcome. A finding that no pass of this run raised goes to "", which is not kept.
 func (j *judge) pass(name string) *review.PassOutcome {
+	if name == "" {
+		return &review.PassOutcome{}
+	}
 	i := slices.IndexFunc(j.Passes, func(p review.PassOutcome) bool { return p.Name == name })
 	if i < 0 {
 		i = len(j.Passes)
@@ -102,8 +129,11 @@ func (j *judge) answer(task review.Task, result review.Result) {
 			j.Withdrawn = review.Add(j.Withdrawn, f)
 		case answer.Status == verdict.Fixed && !again:
 			j.Fixed = review.Add(j.Fixed, f)
-		case answer.Status != verdict.Fixed && answer.Status != verdict.Withdrawn:
-			j.block(task.Pass, f)
+		case answer.Status == verdict.Fixed, answer.Status == verdict.Withdrawn:
+		case f.Unweighed:
+			j.weigh(task.Pass, f)
+		default:
+			j.place(task.Pass, f) // the level may have changed since it was weighed
 		}
 	}
 }
@@ -120,8 +150,14 @@ func (j *judge) enter(result review.Result) {
 	for _, f := range result.Blockers {
 		switch open := review.Index(j.open, f.ID); {
 		case open >= 0:
-			f.Round = j.open[open].Round
-			j.block(result.Pass, f)
+			// It is as grave as it was, unless this pass says that it is graver.
+			was := j.open[open]
+			if f.Round = was.Round; was.Unweighed {
+				j.weigh(result.Pass, f)
+			} else {
+				f.Weight, f.Also = was.Weight, was.Also
+				j.place(result.Pass, f)
+			}
 		case j.withdrawn(f):
 			f.Note = "Withdrawn in an earlier round, and its file has not changed."
 			j.postpone(result.Pass, f)
@@ -130,7 +166,7 @@ func (j *judge) enter(result review.Result) {
 			j.postpone(result.Pass, f)
 			j.converged = true
 		default:
-			j.block(result.Pass, f)
+			j.weigh(result.Pass, f)
 		}
 	}
 	for _, f := range result.Followups {
@@ -143,16 +179,12 @@ func (j *judge) enter(result review.Result) {
 // the objection may now be a graver one. If another pass says so, it blocks by itself.
 func (j *judge) withdrawn(f review.Finding) bool {
 	return !f.FromLatestPush && slices.ContainsFunc(j.work.Withdrawn, func(w Withdrawal) bool {
-		return w.Binding && w.ID == f.ID && w.Lines == f.Lines && (!grave(f) || w.Category == f.Category)
+		return w.Binding && w.ID == f.ID && w.Lines == f.Lines && (!f.Grave() || w.Category == f.Category)
 	})
 }
 
-func grave(f review.Finding) bool {
-	return f.Category == verdict.Security || f.Category == verdict.DataLoss
-}
-
 func mayWait(f review.Finding) bool {
-	return f.Verified && f.Old && !f.FromLatestPush && !f.Static && !grave(f)
+	return f.Verified && f.Old && !f.FromLatestPush && !f.Static && !f.Grave()
 }
 
 // conclude sets the statuses, each of which is FAILED until shown otherwise.
@@ -163,16 +195,18 @@ func (j *judge) conclude() {
 		case p.Failure != nil:
 			j.Failure = cmp.Or(j.Failure, p.Failure)
 		case len(p.Blockers) > 0:
-			p.Status = review.Reject
+			p.Status, p.Followups = review.Reject, review.Without(p.Followups, p.Blockers)
 		default:
 			p.Status = review.Accept
 		}
 	}
 	switch {
 	case j.Failure != nil:
+	case len(j.Unweighed) > 0:
+		j.Failure = j.notWeighed()
 	case j.Rejected || len(j.Blockers) > 0:
 		j.Status, j.Basis = review.Reject, review.Reviewed
-	case !slices.ContainsFunc(j.Results, func(r review.Result) bool { return !r.Abstained }):
+	case !slices.ContainsFunc(j.Results, func(r review.Result) bool { return !r.Abstained && r.Pass != review.WeighingPass }):
 		j.Failure = fault.New("no pass could read this change").Hintf("add a pass with a model to `passes`")
 	case j.converged:
 		j.Status, j.Basis = review.Accept, review.Converged

@@ -110,15 +110,24 @@ type position struct {
 	appeals []history.Appeal
 }
 
-// unfinishedRejection returns a round that was rejected before all its units ended.
-// It cannot turn green, but its author should see all that is wrong.
+// unfinishedRejection returns a round that a pass rejected before the round's end. If
+// its blockers were not weighed, it may yet turn green. If they were, its author should
+// still see all that is wrong, unless another run has shown that already.
 func (p position) unfinishedRejection() *history.Entry {
+	if p.own != nil {
+		return nil
+	}
+	decided := func(e history.Entry) bool {
+		return e.Finished() || slices.ContainsFunc(e.Outcome.Blockers, func(f review.Finding) bool { return !f.Unweighed })
+	}
+	if !slices.ContainsFunc(p.standing, decided) {
+		return &p.standing[len(p.standing)-1]
+	}
 	return last(p.open, func(e history.Entry) bool {
 		finishedElsewhere := func(other history.Entry) bool {
 			return other.Finished() && other.Round.ContentKey == p.ContentKey && !e.Follows(other)
 		}
-		return p.own == nil && !e.Finished() && e.Outcome.Rejected && e.Round.ContentKey == p.ContentKey &&
-			!slices.ContainsFunc(p.open, finishedElsewhere)
+		return !e.Finished() && e.Outcome.Rejected && e.Round.ContentKey == p.ContentKey && !slices.ContainsFunc(p.open, finishedElsewhere)
 	})
 }
 
@@ -154,6 +163,7 @@ func (p position) restate() Step {
 		o.Blockers = append(o.Blockers, f)
 	}
 	o.Followups, o.Fixed, o.Withdrawn = review.Without(o.Followups, o.Blockers), review.Without(o.Fixed, o.Blockers), review.Without(o.Withdrawn, o.Blockers)
+	o.Refuted = review.Without(o.Refuted, o.Blockers)
 	o.Status, o.Rejected, o.Failure, o.Basis = review.Reject, true, nil, review.Reused
 	if p.own != nil {
 		o.Basis = review.Reviewed

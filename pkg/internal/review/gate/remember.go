@@ -19,10 +19,10 @@ func Remember(in Situation, w Work, o review.Outcome) history.State {
 	if o.Status != review.Failed {
 		version++
 	} else {
-		// The entries that it follows stay open, and keep their blockers and results.
+		// The entries that it follows stay open, and keep their blockers and weighings.
 		o.Blockers = slices.DeleteFunc(slices.Clone(o.Blockers), func(f review.Finding) bool { return f.Unanswered })
-		o.Results = slices.DeleteFunc(slices.Clone(o.Results), func(r review.Result) bool { return r.Cached })
-		o.Followups, o.Fixed, o.Withdrawn = nil, nil, nil
+		o.Results = slices.DeleteFunc(slices.Clone(o.Results), func(r review.Result) bool { return r.Cached && r.Pass == review.WeighingPass })
+		o.Followups, o.Fixed, o.Withdrawn, o.Refuted = nil, nil, nil, nil
 	}
 	news := in.news(w.Round, version, o)
 	news.Entries[0].Trusted = !w.Doubtful

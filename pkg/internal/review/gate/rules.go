@@ -13,6 +13,7 @@ type Rules struct {
 	// MaxAppeals bounds the rebuttals, and the edits, for one content.
 	MaxAppeals    int
 	ConvergeAfter int
+	Strictness    review.Strictness
 	// Override is the least role that may override; RoleNone turns it off.
 	Override review.Role
 	// Bots are reviewed unasked, and auto-merged if AutoMergeBots is set.

@@ -24,6 +24,11 @@ type Work struct {
 	// in Upheld. The work can then add to that rejection, and cannot lift it.
 	Rejected bool             `json:"rejected,omitempty"`
 	Upheld   []review.Finding `json:"upheld,omitempty"`
+	// Raised has the blockers that an earlier run of this round did not get to weigh.
+	// Weighed has the weighings that one did get.
+	Raised     []review.Finding  `json:"raised,omitempty"`
+	Weighed    review.Report     `json:"weighed,omitempty"`
+	Strictness review.Strictness `json:"strictness,omitempty"`
 	// Doubtful is set if a cached result is not trusted.
 	Doubtful bool `json:"doubtful,omitempty"`
 
@@ -64,10 +69,11 @@ func (p position) begin() Step {
 	return p.plan(w, history.Blockers(followed))
 }
 
-// finish returns the work that is left in a round that is already rejected.
+// finish returns the work that is left in a round in which a pass has rejected. Only
+// the weighing can still turn that round green.
 func (p position) finish(begun history.Entry) Step {
 	followed := slices.Concat(p.standing, p.open)
-	w := Work{Round: p.newRound(followed), Rejected: true}
+	w := Work{Round: p.newRound(followed)}
 	w.Round.ID, w.Round.Number, w.Round.Appeals, w.Round.Heard = begun.Round.ID, begun.Round.Number, begun.Round.Appeals, begun.Round.Heard
 	if Hears(w.Round, p.Rebuttal) {
 		w.Rebuttal = p.Rebuttal
@@ -80,7 +86,16 @@ func (p position) finish(begun history.Entry) Step {
 			before = append(before, e)
 		}
 	}
-	w.Upheld = history.Blockers(during)
+	for _, f := range history.Blockers(during) {
+		if f.Unweighed {
+			w.Raised = append(w.Raised, f)
+		} else {
+			w.Upheld = append(w.Upheld, f)
+		}
+	}
+	// A forged round must not be a way to have a trusted rejection reviewed again.
+	reopened := !begun.Trusted && slices.ContainsFunc(p.standing, func(e history.Entry) bool { return e.Trusted && e.Finished() })
+	w.Rejected = len(w.Upheld) > 0 || len(w.Raised) == 0 || reopened
 	return p.plan(w, history.Blockers(before))
 }
 
@@ -115,7 +130,10 @@ func (p position) plan(w Work, open []review.Finding) Step {
 			w.Fixes = e.Outcome.Fixes
 		}
 	}
-	w.Withdrawn, w.Tasks = p.withdrawals(open), p.assign(open)
+	w.Withdrawn, w.Tasks, w.Strictness = p.withdrawals(open), p.assign(open), p.Strictness
+	if p.Reuse {
+		w.Weighed = p.weighed(w.Round)
+	}
 	for i := range w.Tasks {
 		task := &w.Tasks[i]
 		task.Key = p.keyOf(*task, w.Round)
@@ -204,4 +222,21 @@ func (p position) cached(task review.Task, rejected bool) (found *review.Result,
 		}
 	}
 	return found, trusted
+}
+
+func weighingKey(round history.Round) string {
+	return review.Hash(round.ContentKey, round.Hashes.Reviewers, fmt.Sprint(round.Appeals))[:16]
+}
+
+// weighed returns the trusted weighings of a round's unfinished runs.
+func (p position) weighed(round history.Round) (found review.Report) {
+	for _, e := range p.open {
+		for _, result := range e.Outcome.Results {
+			if result.Pass == review.WeighingPass && result.Failure == nil && e.Trusted && !e.Finished() && result.Key == weighingKey(round) {
+				result.Cached = true
+				found = append(found, result)
+			}
+		}
+	}
+	return found
 }

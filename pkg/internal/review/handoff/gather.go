@@ -54,7 +54,7 @@ func Gather(dir string, want Expected) (review.Report, error) {
 			stopped = r.Failure
 		}
 		for _, result := range r.Results {
-			if !slices.ContainsFunc(want.Tasks, func(t review.Task) bool { return t.Unit == result.Unit }) {
+			if result.Pass != review.WeighingPass && !slices.ContainsFunc(want.Tasks, func(t review.Task) bool { return t.Unit == result.Unit }) {
 				continue
 			}
 			if result, err = want.vet(result); err != nil {
@@ -87,8 +87,12 @@ func find(dir string) (paths []string, err error) {
 }
 
 func (want Expected) vet(r review.Result) (review.Result, error) {
-	pass := want.Passes[slices.IndexFunc(want.Passes, func(p review.Pass) bool { return p.Name == r.Pass })]
-	r.Engine, r.Cached, r.Abstained = pass.Engine, false, r.Abstained && pass.Static()
+	if i := slices.IndexFunc(want.Passes, func(p review.Pass) bool { return p.Name == r.Pass }); i >= 0 {
+		r.Engine, r.Abstained, r.Weighings = want.Passes[i].Engine, r.Abstained && want.Passes[i].Static(), nil
+	} else {
+		r = review.Result{Unit: r.Unit, Failure: r.Failure, Weighings: r.Weighings, Engine: r.Engine, Model: r.Model, InPlaceOf: r.InPlaceOf, DiffOnly: r.DiffOnly, Usage: r.Usage, Seconds: r.Seconds}
+	}
+	r.Cached = false
 	if r.Failure != nil && r.Failure.Kind != fault.Budget && r.Failure.Kind != fault.Quota {
 		r.Failure.Kind = "" // the others choose an exit code, or silence
 	}

@@ -22,28 +22,19 @@ const (
 // An allowance is how much of a state a record keeps. The numbers are bytes of each
 // text, and a list whose texts get none is left out.
 type allowance struct {
-	// old is for the blockers of closed rounds, of which oldBlockers are kept.
-	old, oldBlockers int
+	// old is for the blockers of closed rounds, which are open again if the branch goes back.
+	old int
 	// extras are follow-ups, cleared blockers and the passes' remarks.
 	extras int
 	// open is for the open blockers and the withdrawals.
 	open int
 }
 
-// allowances give up old rounds first, then follow-ups, and then long texts.
-var allowances = []allowance{
-	{whole, whole, whole, whole},
-	{brief, whole, whole, whole},
-	{brief / 2, 1, whole, whole},
-	{brief / 2, 1, 600, whole},
-	{brief / 2, 1, brief, whole},
-	{brief / 2, 1, 0, whole},
-	{brief / 2, 1, 0, 600},
-	{brief / 2, 1, 0, brief},
-}
+// allowances give up old rounds' texts first, then follow-ups, and then long texts.
+var allowances = []allowance{{whole, whole, whole}, {brief, whole, whole}, {brief, 600, whole}, {brief, brief, whole}, {brief, 0, whole}, {brief, 0, 600}, {brief, 0, brief}}
 
 // Encode writes the state as one hidden line of at most review.MaxRecord characters,
-// for a comment in that conversation. If the open blockers do not fit, it also
+// for a comment in that conversation. If the blockers do not fit, it also
 // returns pages: hidden lines for overflow comments, which must be posted first.
 func Encode(s State, c Conversation, key Key) (record string, pages []string) {
 	var small State
@@ -69,9 +60,9 @@ func Encode(s State, c Conversation, key Key) (record string, pages []string) {
 	return record, pages
 }
 
-// add puts the open blockers on the shelf, and returns those that were not there.
+// add puts the blockers on the shelf, and returns those that were not there.
 func (s shelf) add(state State) (added page) {
-	for _, e := range state.Open() {
+	for _, e := range state.Entries {
 		blockers := e.Outcome.Blockers
 		for _, r := range e.Outcome.Results {
 			blockers = slices.Concat(blockers, r.Blockers)
@@ -124,25 +115,30 @@ func (a allowance) closedEntry(e Entry, stands bool) Entry {
 	e.Round = Round{ID: e.Round.ID, Number: e.Round.Number, ContentKey: e.Round.ContentKey, Follows: e.Round.Follows}
 	e.Outcome = review.Outcome{Status: o.Status, Basis: o.Basis, Rejected: o.Rejected}
 	if stands {
-		e.Outcome.Blockers = abridge(o.Blockers[:min(len(o.Blockers), a.oldBlockers)], a.old)
+		e.Outcome.Blockers = abridge(o.Blockers, a.old)
 	}
 	return e
 }
 
 func (a allowance) openEntry(e Entry) Entry {
 	o, results := &e.Outcome, e.Outcome.Results
-	o.Blockers, o.Results = abridge(o.Blockers, a.open), nil
+	o.Blockers, o.Refuted, o.Results = abridge(o.Blockers, a.open), abridge(o.Refuted, a.extras), nil
 	o.Followups, o.Fixed, o.Withdrawn = abridge(o.Followups, a.extras), abridge(o.Fixed, a.extras), abridge(o.Withdrawn, a.extras)
 	for _, r := range results {
 		if r.Failure != nil {
 			continue
 		}
 		if e.Finished() { // nothing resumes it, and the outcome has its findings
-			r.Key, r.Blockers, r.Followups, r.Answers = "", nil, nil, nil
+			r.Key, r.Blockers, r.Followups, r.Answers, r.Weighings = "", nil, nil, nil, nil
 		}
 		r.Blockers, r.Followups, r.Answers = abridge(r.Blockers, a.open), abridge(r.Followups, a.extras), slices.Clone(r.Answers)
 		for i := range r.Answers {
 			r.Answers[i].Reason = text.Clip(r.Answers[i].Reason, a.extras)
+		}
+		r.Weighings = slices.Clone(r.Weighings)
+		for i := range r.Weighings {
+			w := &r.Weighings[i]
+			w.Weight, w.Reason = abridgeWeight(w.Weight, a.open), text.Clip(w.Reason, a.extras)
 		}
 		for _, remark := range []*string{&r.Summary, &r.RebuttalResponse, &r.Tried, &r.Assessment.MergeAdvice} {
 			*remark = text.Clip(*remark, a.extras)
@@ -166,12 +162,25 @@ func abridge(list []review.Finding, limit int) []review.Finding {
 		for _, s := range []*string{&f.Title, &f.Evidence, &f.Explanation, &f.Suggestion, &f.Note} {
 			*s = text.Clip(*s, limit)
 		}
+		f.Weight, f.Also = abridgeWeight(f.Weight, limit), slices.Clone(f.Also)
+		for i := range f.Also {
+			d := &f.Also[i]
+			d.Title, d.Path, d.Evidence, d.Explanation = text.Clip(d.Title, limit), text.Clip(d.Path, maxPath), text.Clip(d.Evidence, limit), text.Clip(d.Explanation, limit)
+		}
 		if f.Path = text.Clip(f.Path, maxPath); limit <= brief {
 			// The note changes in each round, which would take a new page each time.
 			f.Suggestion, f.Note, f.Exact = "", "", false
 		}
 	}
 	return list
+}
+
+// abridgeWeight drops a reproduction that does not fit, since half of one shows nothing.
+func abridgeWeight(w review.Weight, limit int) review.Weight {
+	if w.Trigger, w.Rule = text.Clip(w.Trigger, limit), text.Clip(w.Rule, limit); len(w.Reproduction) > limit {
+		w.Reproduction, w.Reproduced = "", false
+	}
+	return w
 }
 
 // sacrifice gives up the next quarter of the least harmful thing that is left, in a
@@ -183,7 +192,13 @@ func (s State) sacrifice() State {
 	closed := s.entries(func(e *Entry) bool { return s.closed(e, false) })
 	withResults := slices.IndexFunc(open, func(e Entry) bool { return len(e.Outcome.Results) > 0 })
 	withBlockers := slices.IndexFunc(open, func(e Entry) bool { return len(e.Outcome.Blockers) > few })
+	oldBlockers := slices.IndexFunc(closed, func(e Entry) bool { return len(e.Outcome.Blockers) > 1 })
 	switch {
+	case oldBlockers >= 0:
+		// Their rejections stand on, each with one blocker to show for it.
+		for i := oldBlockers; i <= oldBlockers+(len(closed)-oldBlockers)/4; i++ {
+			closed[i].Outcome.Blockers = closed[i].Outcome.Blockers[:min(len(closed[i].Outcome.Blockers), 1)]
+		}
 	case len(s.Withdrawn) > few:
 		slices.SortStableFunc(s.Withdrawn, func(a, b Withdrawal) int { return cmp.Compare(a.Round, b.Round) })
 		s.Withdrawn = newest(s.Withdrawn)

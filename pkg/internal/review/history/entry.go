@@ -140,7 +140,7 @@ func (e Entry) size() int {
 func size(findings ...review.Finding) (n int) {
 	for i := range findings {
 		f := &findings[i]
-		n += 1 + len(f.Title) + len(f.Evidence) + len(f.Explanation) + len(f.Suggestion) + len(f.Note)
+		n += 1 + len(f.Title) + len(f.Evidence) + len(f.Explanation) + len(f.Suggestion) + len(f.Note) + len(f.Trigger) + len(f.Reproduction)
 	}
 	return n
 }

@@ -42,6 +42,7 @@ type storedOutcome struct {
 	Followups []review.Finding `json:"followup_recommendations,omitempty"`
 	Fixed     []review.Finding `json:"fixed,omitempty"`
 	Withdrawn []review.Finding `json:"withdrawn,omitempty"`
+	Refuted   []review.Finding `json:"refuted,omitempty"`
 	Results   []storedResult   `json:"results,omitempty"`
 	ByModel   bool             `json:"by_model,omitempty"`
 	Fixes     int              `json:"fixes,omitempty"`
@@ -114,7 +115,7 @@ func newRecord(at Address, s State, pages shelf) record2 {
 		o := e.Outcome
 		stored := storedOutcome{
 			Status: o.Status, Basis: o.Basis, Rejected: o.Rejected, Followups: o.Followups,
-			Fixed: o.Fixed, Withdrawn: o.Withdrawn, ByModel: o.ByModel, Fixes: o.Fixes,
+			Fixed: o.Fixed, Withdrawn: o.Withdrawn, Refuted: o.Refuted, ByModel: o.ByModel, Fixes: o.Fixes,
 		}
 		stored.Blockers, stored.Paged = pages.split(o.Blockers)
 		for _, r := range o.Results {
@@ -146,7 +147,7 @@ func (rec record2) state(signed bool, pages shelf) State {
 func (stored storedOutcome) read(pages shelf) (o review.Outcome, lost int) {
 	o = review.Outcome{
 		Status: stored.Status, Basis: stored.Basis, Rejected: stored.Rejected, Followups: stored.Followups,
-		Fixed: stored.Fixed, Withdrawn: stored.Withdrawn, ByModel: stored.ByModel, Fixes: stored.Fixes,
+		Fixed: stored.Fixed, Withdrawn: stored.Withdrawn, Refuted: stored.Refuted, ByModel: stored.ByModel, Fixes: stored.Fixes,
 	}
 	o.Blockers, lost = pages.gather(stored.Blockers, stored.Paged)
 	for _, r := range stored.Results {

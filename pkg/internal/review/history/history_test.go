@@ -152,7 +152,8 @@ func TestNoOpenBlockerIsLostToRoom(t *testing.T) {
 func TestSeventyRoundsKeepEveryBlockerAndEveryRejection(t *testing.T) {
 	var stored []string
 	var all []review.Finding
-	for round := range 70 {
+	rounds := map[bool]int{false: 70, true: 25}[testing.Short()]
+	for round := range rounds {
 		s := load(key, stored...)
 		all = append(all, findings(fmt.Sprint(round), 3)...)
 		e := entry(fmt.Sprint("run", round), review.Hash(fmt.Sprint(round))[:32], append(Blockers(s.Open()), all[len(all)-3:]...), s.Open()...)
@@ -160,7 +161,7 @@ func TestSeventyRoundsKeepEveryBlockerAndEveryRejection(t *testing.T) {
 	}
 	s := load(key, stored...)
 	equal(t, "open", ids(Blockers(s.Open())), ids(all))
-	for round := range 70 {
+	for round := range rounds {
 		if len(Blockers(s.Rejections(review.Hash(fmt.Sprint(round))[:32]))) == 0 {
 			t.Errorf("the rejection of round %d is gone", round)
 		}

@@ -30,11 +30,13 @@ type Code interface {
 	Open(ctx context.Context, pr review.PullRequest, vouched bool) (config.File, error)
 	Compare(ctx context.Context, pr review.PullRequest, file config.File) (Comparison, error)
 	Trace(ctx context.Context, s history.State) gate.Traces
-	// Review calls ended after each unit, one call at a time.
-	Review(ctx context.Context, a handoff.Admission, tasks []review.Task, ended func(context.Context, review.Report)) (review.Report, error)
+	Review(ctx context.Context, a handoff.Admission, tasks []review.Task, ended Ended) (review.Report, error)
 	// Close stops the engines, and removes every file of the run.
 	Close()
 }
+
+// Ended hears the results so far after each unit, one call at a time. It can return one more task.
+type Ended func(context.Context, review.Report) *review.Task
 
 // A Comparison is a change, with the passes that its paths and labels call for.
 type Comparison struct {
@@ -159,7 +161,7 @@ func (b *workbench) Trace(ctx context.Context, s history.State) gate.Traces {
 	return b.prepared.Trace(ctx, s)
 }
 
-func (b *workbench) Review(ctx context.Context, a handoff.Admission, tasks []review.Task, ended func(context.Context, review.Report)) (review.Report, error) {
+func (b *workbench) Review(ctx context.Context, a handoff.Admission, tasks []review.Task, ended Ended) (review.Report, error) {
 	job, err := b.job(ctx, a.PullRequest, tasks)
 	if err != nil {
 		return nil, err
@@ -170,7 +172,7 @@ func (b *workbench) Review(ctx context.Context, a handoff.Admission, tasks []rev
 		defer stop()
 	}
 	job.Work, job.Request.Issues = *a.Work, b.closedIssues(ctx, a.PullRequest)
-	job.Ended = func(soFar review.Report) { ended(ctx, soFar) }
+	job.Ended = func(soFar review.Report) *review.Task { return ended(ctx, soFar) }
 	results, err := job.Run(ctx)
 	if ctx.Err() != nil {
 		err = context.Cause(ctx)

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"strings"
@@ -120,6 +121,7 @@ func (env Env) rules(a handoff.Admission) gate.Rules {
 	rules := config.Rules(env.Inputs, a.Config)
 	rules.Passes, rules.AnyReviewers = a.Passes, env.Target.queued != nil
 	rules.Reuse = rules.Reuse || env.Target.Preview // its store has only what it should reuse
+	rules.Strictness = cmp.Or(env.Target.Strictness, rules.Strictness)
 	return rules
 }
 

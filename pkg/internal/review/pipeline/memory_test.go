@@ -55,7 +55,7 @@ func finding(n int, severity verdict.Severity) review.Finding {
 		Title: fmt.Sprint("Defect ", n), Severity: severity, Category: verdict.Correctness, Path: fmt.Sprint(n % 2), Line: 1, EndLine: 1,
 		Evidence: review.Hash("quote", fmt.Sprint(n)), Explanation: review.Hash("why", fmt.Sprint(n)) + review.Hash("how", fmt.Sprint(n)),
 	}
-	return review.Finding{ID: review.FindingID(f), Finding: f, Verified: true, Lines: "lines"}
+	return review.Finding{ID: review.FindingID(f), Finding: f, Verified: true, Lines: fmt.Sprint(n), Commit: fmt.Sprint(n)}
 }
 
 func defectOf(f review.Finding) (n int) {
@@ -68,6 +68,7 @@ func defectOf(f review.Finding) (n int) {
 type player struct {
 	*story
 	*sighting
+	number int
 	random *rand.Rand
 	turn   func()
 	cancel context.CancelFunc
@@ -84,6 +85,7 @@ func (p *player) PullRequest(context.Context) (review.PullRequest, error) {
 
 func (p *player) Comments(context.Context) ([]review.Comment, error) {
 	p.turn()
+	p.tell("    run %d reads", p.number)
 	p.read, p.waited = slices.Clone(p.comments), false
 	return slices.Clone(p.comments), nil
 }
@@ -100,6 +102,7 @@ func (p *player) Declined(context.Context, review.PullRequest) (bool, error) { r
 
 func (p *player) Write(_ context.Context, _ review.PullRequest, w publish.Write) (made review.Comment, _ error) {
 	p.turn()
+	p.tell("    run %d: %s %s", p.number, w, w.Topic)
 	if len(w.Body) > review.MaxComment {
 		p.fail("a comment has %d characters", len(w.Body))
 	}
@@ -146,22 +149,58 @@ func (p *player) Trace(context.Context, history.State) gate.Traces { return gate
 
 func (p *player) Close() {}
 
-func (p *player) Review(ctx context.Context, a handoff.Admission, tasks []review.Task, ended func(context.Context, review.Report)) (report review.Report, _ error) {
-	p.given(p.sighting, a)
-	for _, task := range tasks {
+func (p *player) Review(ctx context.Context, a handoff.Admission, tasks []review.Task, ended Ended) (report review.Report, _ error) {
+	p.asked = true
+	for i := 0; i < len(tasks); i++ {
 		p.turn()
 		if p.waited = true; !p.reliable && p.random.IntN(30) == 0 {
 			p.cancel()
 			return report, ctx.Err()
 		}
-		result := p.answer(task, a.Work.Rebuttal != nil)
-		p.answered(p.sighting, a, task, result)
+		var result review.Result
+		if tasks[i].Pass == review.WeighingPass {
+			result = p.weigh(tasks[i])
+			p.weighed(p.sighting, tasks[i], result)
+		} else {
+			result = p.answer(tasks[i], a.Work.Rebuttal != nil)
+			p.answered(p.sighting, a, tasks[i], result)
+		}
+		p.tell("    run %d: %s gives %s %v", p.number, result.Unit, result.Decision, result.Failure)
 		report = append(report, result)
-		if p.reliable || p.random.IntN(4) > 0 { // else another unit ends before this one is saved
-			ended(ctx, slices.Clone(report))
+		if p.reliable || p.random.IntN(4) > 0 || i == len(tasks)-1 { // else another unit ends before this one is saved
+			if next := ended(ctx, slices.Clone(report)); next != nil {
+				tasks = append(tasks, *next)
+			}
 		}
 	}
 	return report, nil
+}
+
+// weigh is a weighing that fails now and then, and finds a defect light or grave by chance.
+func (p *player) weigh(task review.Task) review.Result {
+	r := review.Result{Unit: task.Unit}
+	if !p.reliable && p.random.IntN(8) == 0 {
+		r.Failure = fault.New("the weighing is down")
+		return r
+	}
+	grades := map[string]int{} // a finding that two units raise is weighed once
+	for _, f := range task.Weigh {
+		if grades[f.ID] == 0 {
+			grades[f.ID] = 1 + p.random.IntN(8)
+		}
+		w := review.Weighing{Claims: []string{f.Claim()}, Weight: review.Weight{Holds: verdict.Yes, Reach: verdict.Routine, Harm: verdict.Severe}}
+		switch grades[f.ID] {
+		case 3:
+			w.Reach, w.Harm = verdict.Rare, verdict.Minor
+		case 1:
+			w.Holds = verdict.No
+		case 2:
+			w.Weight = review.Weight{}
+		}
+		w.Trigger = fmt.Sprint(defectOf(f))
+		r.Weighings = append(r.Weighings, w)
+	}
+	return r
 }
 
 // answer is a model that fails now and then, and overlooks a defect half of the time.

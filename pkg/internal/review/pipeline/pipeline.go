@@ -64,6 +64,8 @@ type Target struct {
 	Preview bool
 	// PolicyAt is the commit that a preview reads policy from; "" takes the live tip.
 	PolicyAt string
+	// Strictness, if set, takes the place of config.yml's.
+	Strictness review.Strictness
 	// queued is its place in a merge queue, if the run is the queue's.
 	queued *gate.QueueEntry
 }

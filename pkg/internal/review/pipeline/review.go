@@ -14,28 +14,38 @@ import (
 
 var everything = config.Shard{Index: 1, Of: 1}
 
-// Review runs one share of the admitted units. With an error it still returns the
-// results that it has.
+// Review runs one share of the admitted units, and then has their blockers weighed.
+// With an error it still returns the results that it has.
 func Review(ctx context.Context, env Env, a handoff.Admission, shard config.Shard) (_ review.Report, err error) {
 	defer passes.Recover(&err)
-	tasks := share(a, shard)
+	tasks := env.share(a, shard)
 	if len(tasks) == 0 {
 		return nil, nil
 	}
-	return env.Code.Review(ctx, a, tasks, func(ctx context.Context, soFar review.Report) {
-		if env.checkpoints && len(soFar) < len(tasks) { // Settle follows the last at once
+	return env.Code.Review(ctx, a, tasks, func(ctx context.Context, soFar review.Report) (next *review.Task) {
+		if len(soFar) >= len(tasks) {
+			next = gate.Weighing(*a.Work, soFar, shard.Index, env.rules(a))
+		}
+		if env.checkpoints && (len(soFar) < len(tasks) || next != nil) { // Settle follows the last at once
 			env.checkpoint(ctx, a, soFar)
 		}
+		return next
 	})
 }
 
-func share(a handoff.Admission, shard config.Shard) (tasks []review.Task) {
+// share returns the tasks that a job begins with. That is the weighing, if earlier runs have left nothing else.
+func (env Env) share(a handoff.Admission, shard config.Shard) (tasks []review.Task) {
 	if a.Work == nil {
 		return nil
 	}
 	for i, task := range a.Work.Missing() {
 		if i%shard.Of == shard.Index-1 {
 			tasks = append(tasks, task)
+		}
+	}
+	if len(tasks) == 0 {
+		if weighing := gate.Weighing(*a.Work, nil, shard.Index, env.rules(a)); weighing != nil {
+			return []review.Task{*weighing}
 		}
 	}
 	return tasks

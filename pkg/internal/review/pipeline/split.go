@@ -32,7 +32,7 @@ func (p Pipeline) AdmitStage(ctx context.Context, target Target) Result {
 	result := env.unpublished(Pending, a, nil, cmp.Or(err, failure))
 	if err == nil {
 		result.Handoff, result.Admission = filepath.Join(p.Inputs.OutputDir, handoff.AdmissionName), digest
-		result.Units = len(share(a, everything))
+		result.Units = len(env.share(a, everything))
 	}
 	return result
 }
@@ -50,7 +50,7 @@ func (p Pipeline) ReviewStage(ctx context.Context, target Target) Result {
 	env := p.resolve(target, p.host(target.Number), code)
 	defer code.Close()
 	var results review.Report
-	if err == nil && len(share(a, p.Inputs.Shard)) > 0 {
+	if err == nil && len(env.share(a, p.Inputs.Shard)) > 0 {
 		results, err = env.reviewAgain(ctx, a)
 	}
 	if ctx.Err() != nil {
@@ -153,7 +153,7 @@ func (p Pipeline) readAdmission(target Target) (handoff.Admission, string, error
 
 // readReports gathers the results that the work lacks. Decide then insists on each.
 func (env Env) readReports(a handoff.Admission, digest string) (review.Report, error) {
-	missing := share(a, everything)
+	missing := env.share(a, everything)
 	if len(missing) == 0 {
 		return nil, nil
 	}

@@ -70,8 +70,8 @@ type story struct {
 	log                    strings.Builder
 	time                   int
 
-	signs, reuses, overlaps bool
-	file                    config.File
+	signs, reuses, overlaps, forged bool
+	file                            config.File
 	// size is how many defects a push can bring, and followups how many each unit gives.
 	size, followups int
 
@@ -102,6 +102,9 @@ func newStory(t *testing.T, seed int, outputs uint64) *story {
 	}
 	s.signs, s.reuses, s.overlaps = s.random.IntN(4) > 0, s.random.IntN(6) > 0, s.random.IntN(3) > 0
 	s.file.MaxRebuttals, s.file.Merge = config.Count(1+s.random.IntN(3)), config.ByAgent
+	if s.random.IntN(3) == 0 {
+		s.file.Strictness = "high"
+	}
 	switch seed % 100 {
 	case 2:
 		s.size = 400
@@ -111,7 +114,7 @@ func newStory(t *testing.T, seed int, outputs uint64) *story {
 	s.pr = review.PullRequest{
 		Repository: review.Repository{ID: 7, DefaultBranch: "main"}, HeadRepositoryID: 7, Number: 1, Author: author, Title: "first", Open: true, Target: "main",
 	}
-	s.tell("seed %d: key %t, reuse %t, overlaps %t", seed, s.signs, s.reuses, s.overlaps)
+	s.tell("seed %d: key %t, reuse %t, overlaps %t, %s", seed, s.signs, s.reuses, s.overlaps, s.file.Strictness)
 	return s
 }
 
@@ -234,6 +237,7 @@ func (s *story) forge(c *content) {
 	forged.Entries = []history.Entry{e}
 	record, _ := history.Encode(forged, s.conversation(), history.NewKey("a guess", ""))
 	s.say(us, review.PassTopic("forged").Marker(false)+"\n"+record)
+	s.forged = true
 	s.tell("a record is forged")
 }
 
@@ -263,7 +267,7 @@ func (s *story) command(by review.User, body string) {
 	// always something to do. Only /retry is meant to do it.
 	alwaysAsks := !s.reuses || !s.signs && passed
 	switch {
-	case s.raced, !response.Heard:
+	case s.raced, !response.Heard, s.forged: // a command's job has no key, and a forgery can mislead it
 	case response.Rerun && !changed && !s.queueRejected(was):
 		s.fail("the command asked for a rerun that changed nothing")
 	case !response.Rerun && changed && !alwaysAsks && (was.Outcome.Status != review.Failed || body == "/retry") && !s.redElsewhere(body, was):
@@ -296,7 +300,7 @@ var outputs = []config.List{"comments", "sticky", "review", "status", "comments,
 
 func (s *story) player(m mode, turn func()) *player {
 	return &player{
-		story: s, turn: turn, reliable: m.reliable, steady: m.reliable || m.steady, random: rand.New(rand.NewPCG(uint64(s.seed), uint64(100+s.runs))),
+		story: s, number: s.runs, turn: turn, reliable: m.reliable, steady: m.reliable || m.steady, random: rand.New(rand.NewPCG(uint64(s.seed), uint64(100+s.runs))),
 		sighting: &sighting{head: s.pr.Head, content: s.heads[s.pr.Head], advisory: m.advisory},
 	}
 }
@@ -329,12 +333,7 @@ func (s *story) run(m mode) {
 		ctx, cancel := context.WithCancel(s.t.Context())
 		defer cancel()
 		p.turn, p.cancel = func() { yield(struct{}{}) }, cancel
-		var result Result
-		if split {
-			result = s.threeJobs(ctx, p, m, publish)
-		} else {
-			result = whole(ctx, s.env(p, m, config.StageAll, publish))
-		}
+		result := s.steps(ctx, p, m, publish, split)
 		o := result.Outcome
 		s.tell("run %d ends %s %s in round %d, with %d blockers; asked %t, blocked %.60s, failure %v", number, o.Status, o.Basis, result.Round, len(o.Blockers), p.asked, fmt.Sprint(p.blocked), o.Failure)
 		s.ended(p, m, result)
@@ -349,19 +348,27 @@ func (s *story) run(m mode) {
 	}
 }
 
-// threeJobs hands the admission on as JSON. A cancel ends only the review job, since
-// the last one always runs.
-func (s *story) threeJobs(ctx context.Context, p *player, m mode, publish config.List) Result {
-	admitted, err := Admit(ctx, s.env(p, m, config.StageAdmit, "comments"))
-	var a handoff.Admission
-	if data, err := json.Marshal(admitted); err != nil || json.Unmarshal(data, &a) != nil {
-		s.fail("the admission does not survive JSON")
+// steps is one job, or three that hand the admission on as JSON. Of three, a cancel ends
+// only the review job, since the last one always runs.
+func (s *story) steps(ctx context.Context, p *player, m mode, publish config.List, split bool) Result {
+	admit := s.env(p, m, config.StageAll, publish)
+	reviewing, settle, last := admit, admit, ctx
+	if split {
+		admit, reviewing = s.env(p, m, config.StageAdmit, "comments"), s.env(p, m, config.StageReview, "comments")
+		settle, last = s.env(p, m, config.StagePublish, publish), s.t.Context()
+	}
+	a, err := Admit(ctx, admit)
+	if data, _ := json.Marshal(a); split {
+		if a = (handoff.Admission{}); json.Unmarshal(data, &a) != nil {
+			s.fail("the admission does not survive JSON")
+		}
 	}
 	var results review.Report
 	if err == nil {
-		results, _ = Review(ctx, s.env(p, m, config.StageReview, "comments"), a, everything)
+		s.given(p.sighting, a)
+		results, _ = Review(ctx, reviewing, a, everything)
 	}
-	return Settle(s.t.Context(), s.env(p, m, config.StagePublish, publish), a, results, err)
+	return Settle(last, settle, a, results, err)
 }
 
 func (s *story) ended(p *player, m mode, result Result) {

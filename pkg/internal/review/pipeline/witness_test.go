@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -16,9 +17,10 @@ import (
 type witness struct {
 	// reviewed has the units that gave a verdict on each content.
 	reviewed map[int]map[review.Unit]bool
-	// open has, for each defect, when it was last on record as a blocker. rejected has
-	// the same for each content.
-	open, rejected map[int]int
+	// open has, for each defect, when it was last on record as a blocker.
+	open map[int]int
+	// rejected has, for each content, the runs that have rejected it, with when.
+	rejected map[int]map[*sighting]int
 	// withdrawn has the defects that were taken back, each with its file's version then.
 	withdrawn map[[2]int]bool
 	// used has the appeals that were rejected, and paid the units that are on record, with when.
@@ -30,7 +32,7 @@ type witness struct {
 
 func newWitness() witness {
 	return witness{
-		reviewed: map[int]map[review.Unit]bool{}, open: map[int]int{}, rejected: map[int]int{},
+		reviewed: map[int]map[review.Unit]bool{}, open: map[int]int{}, rejected: map[int]map[*sighting]int{},
 		withdrawn: map[[2]int]bool{}, used: map[string]int{}, paid: map[string]int{},
 	}
 }
@@ -46,7 +48,7 @@ type sighting struct {
 	read   []review.Comment
 	waited bool
 
-	asked, granted bool
+	asked, granted, finished bool
 	// appeals are the texts before it, and appealed is set if one of them was new.
 	appeals  []string
 	appealed bool
@@ -56,16 +58,18 @@ type sighting struct {
 	cleared                  map[int]verdict.PriorStatus
 	unsavedUnits             []string
 	verdicts                 int
+	// waiting has the blockers that the weighing has yet to see, and lowered those that it let go.
+	waiting, lowered []int
 }
 
 func before(times map[int]int, key, time int) bool { return times[key] > 0 && times[key] < time }
 
 // given checks that no open blocker is left out of a round.
 func (s *story) given(run *sighting, a handoff.Admission) {
-	if run.asked = true; run.advisory {
+	if a.Work == nil || run.advisory {
 		return
 	}
-	shown := slices.Clone(a.Work.Upheld)
+	shown := slices.Concat(a.Work.Upheld, a.Work.Raised)
 	for _, task := range a.Work.Tasks {
 		shown = append(shown, task.Open...)
 	}
@@ -81,6 +85,17 @@ func (s *story) given(run *sighting, a handoff.Admission) {
 	run.appealed = slices.ContainsFunc(run.appeals, func(text string) bool { return s.used[text] == 0 || s.used[text] > run.loads[0] })
 	for _, result := range a.Work.Cached {
 		s.note(run, result)
+	}
+	for _, task := range a.Work.Tasks {
+		if a.Work.Cached.Has(task.Unit) {
+			run.upheld(task)
+		}
+	}
+	for _, f := range a.Work.Raised {
+		run.blocked, run.waiting = append(run.blocked, defectOf(f)), append(run.waiting, defectOf(f))
+	}
+	for _, result := range a.Work.Weighed {
+		run.graded(result)
 	}
 }
 
@@ -107,12 +122,19 @@ func (s *story) answered(run *sighting, a handoff.Admission, task review.Task, r
 	s.reviewed[run.content.id][task.Unit], run.unsavedUnits = true, append(run.unsavedUnits, unit)
 	n := len(run.blocked)
 	s.note(run, result)
+	run.upheld(task)
+	run.unsavedBlockers = append(run.unsavedBlockers, run.blocked[n:]...)
+}
+
+// upheld notes the open blockers that a unit did not let go.
+func (run *sighting) upheld(task review.Task) {
 	for _, f := range task.Open {
-		if run.cleared[defectOf(f)] == "" {
-			run.blocked = append(run.blocked, defectOf(f))
+		if n := defectOf(f); run.cleared[n] == "" {
+			if run.blocked = append(run.blocked, n); f.Unweighed {
+				run.waiting = append(run.waiting, n)
+			}
 		}
 	}
-	run.unsavedBlockers = append(run.unsavedBlockers, run.blocked[n:]...)
 }
 
 func (s *story) note(run *sighting, result review.Result) {
@@ -124,8 +146,35 @@ func (s *story) note(run *sighting, result review.Result) {
 	}
 	for _, f := range result.Blockers {
 		if n := defectOf(f); f.FromLatestPush || !s.withdrawn[[2]int{n, run.content.blobs[n%2]}] {
-			run.blocked = append(run.blocked, n)
+			run.blocked, run.waiting = append(run.blocked, n), append(run.waiting, n)
 		}
+	}
+}
+
+// weighed lets go of the blockers that weigh too little, unless they had been weighed before.
+func (s *story) weighed(run *sighting, task review.Task, result review.Result) {
+	if run.advisory || result.Failure != nil {
+		return
+	}
+	if s.file.Strictness == "high" {
+		s.fail("a blocker is weighed under strictness: high")
+	}
+	for _, f := range task.Weigh {
+		if n := defectOf(f); !slices.Contains(run.waiting, n) && !s.withdrawn[[2]int{n, run.content.blobs[n%2]}] && !s.raced {
+			s.fail("defect %d is weighed, though no pass has just raised it", n)
+		}
+	}
+	run.graded(result)
+}
+
+func (run *sighting) graded(result review.Result) {
+	for _, w := range result.Weighings {
+		isIt := func(n int) bool { return fmt.Sprint(n) == w.Trigger } // as the story's model writes it
+		if i := slices.IndexFunc(run.waiting, isIt); i >= 0 && (w.Holds == verdict.No || w.Reach == verdict.Rare) {
+			run.blocked, run.unsavedBlockers = slices.DeleteFunc(run.blocked, isIt), slices.DeleteFunc(run.unsavedBlockers, isIt)
+			run.lowered = append(run.lowered, run.waiting[i])
+		}
+		run.waiting = slices.DeleteFunc(run.waiting, isIt)
 	}
 }
 
@@ -133,21 +182,28 @@ func (s *story) note(run *sighting, result review.Result) {
 func (s *story) recorded(run *sighting) {
 	now := s.tick()
 	for _, n := range run.unsavedBlockers {
-		s.open[n], s.rejected[run.content.id] = now, now
+		s.open[n] = now
+		if s.rejected[run.content.id] == nil {
+			s.rejected[run.content.id] = map[*sighting]int{}
+		}
+		s.rejected[run.content.id][run] = now
 		for _, text := range run.appeals {
-			if s.used[text] == 0 {
-				s.used[text] = now
-			}
+			s.used[text] = cmp.Or(s.used[text], now)
 		}
 	}
 	for _, unit := range run.unsavedUnits {
 		s.paid[unit] = now
 	}
 	run.unsavedBlockers, run.unsavedUnits = nil, nil
-	if run.verdicts == 2*len(bothPasses) {
-		run.verdicts++ // once
+	if !run.finished && run.verdicts == 2*len(bothPasses) && run.settled(s) {
+		run.finished = true
 		s.finished(run)
 	}
+}
+
+// settled reports whether none of the run's blockers waits for the weighing.
+func (run *sighting) settled(s *story) bool {
+	return len(run.waiting) == 0 || s.file.Strictness == "high"
 }
 
 // finished lets go of what a whole round has answered for.
@@ -164,9 +220,13 @@ func (s *story) finished(run *sighting) {
 			s.withdrawn[[2]int{n, run.content.blobs[n%2]}] = true
 		}
 	}
-	if len(run.blocked) == 0 && (run.appealed || !s.reuses) && before(s.rejected, run.content.id, began) {
-		delete(s.rejected, run.content.id)
+	for _, n := range run.lowered {
+		delete(s.open, n)
 	}
+	// An acceptance lifts the rejections that it knew of, with an appeal. It needs none for one that was never weighed.
+	maps.DeleteFunc(s.rejected[run.content.id], func(by *sighting, at int) bool {
+		return len(run.blocked) == 0 && (by == run || at < began && (run.appealed || !s.reuses || !by.settled(s)))
+	})
 	// A round on other content closes these, and their results go with them.
 	maps.DeleteFunc(s.paid, func(unit string, _ int) bool { return !strings.HasPrefix(unit, fmt.Sprint(run.content.id, " ")) })
 }
@@ -198,7 +258,7 @@ func (s *story) judge(run *sighting, result Result) {
 		s.fail("green, with only %d units reviewed", len(s.reviewed[run.content.id]))
 	case len(run.blocked) > 0:
 		s.fail("green, though its own passes blocked %v", run.blocked)
-	case before(s.rejected, run.content.id, slices.Max(run.loads)) && !s.raced:
+	case slices.ContainsFunc(slices.Collect(maps.Values(s.rejected[run.content.id])), func(at int) bool { return at < slices.Max(run.loads) }) && !s.raced:
 		s.fail("green, though this content is rejected")
 	}
 	for _, n := range run.blocked {

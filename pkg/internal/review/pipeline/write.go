@@ -12,7 +12,7 @@ import (
 
 const (
 	stateWords    = "Codex Review keeps its notes on this pull request in this comment. Please leave it here."
-	overflowWords = "Codex Review keeps some of this pull request's open blockers in this comment. Without it the check cannot turn green."
+	overflowWords = "Codex Review keeps some of this pull request's blockers in this comment. If one of them is open, the check cannot turn green without it."
 )
 
 // apply makes some writes, and tries each whatever became of the one before. Its

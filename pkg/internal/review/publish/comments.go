@@ -18,15 +18,15 @@ func (PassComments) Reconcile(e Ending, seen Observed) (writes []Write) {
 	for _, pass := range e.Outcome.Passes {
 		topic := review.PassTopic(pass.Name)
 		post := seen.unfolded(topic, e.RoundID)
-		said := post != nil && post.Header.Status == pass.Status
-		paid := slices.ContainsFunc(pass.Results, func(r review.Result) bool { return !r.Cached })
+		header := review.Header{Status: pass.Status, Blockers: digest(pass.Blockers)}
+		said := post != nil && post.Header.Status == header.Status && post.Header.Blockers == header.Blockers
 		body := func() string {
-			return e.body(topic, review.Header{Status: pass.Status}, func(room int) string { return render.Pass(e.View, pass, room) })
+			return e.body(topic, header, func(room int) string { return render.Pass(e.View, pass, room) })
 		}
 		switch {
 		case e.Phase == Overtaken && len(pass.Blockers) > 0 && !said:
 			writes = append(writes, put(nil, topic, body())...)
-		case (e.Phase == Running || e.Phase == Ended) && (paid || !said):
+		case (e.Phase == Running || e.Phase == Ended) && (!said || pass.Failure != nil):
 			writes = append(writes, put(post, topic, body())...)
 		}
 	}
@@ -94,7 +94,7 @@ func (e Ending) aggregate(old *review.Post) []Write {
 }
 
 func (e Ending) aggregateBody() string {
-	header := review.Header{Status: e.Outcome.Status, Blockers: e.blockers()}
+	header := review.Header{Status: e.Outcome.Status, Blockers: digest(e.Outcome.Blockers)}
 	return e.body(review.AggregateTopic, header, func(room int) string { return render.Aggregate(e.View, room) })
 }
 
@@ -110,10 +110,10 @@ func (e Ending) body(topic review.Topic, h review.Header, words func(room int) s
 	}
 }
 
-// blockers digests the ids of those that stand.
-func (e Ending) blockers() string {
+// digest identifies a list of findings by their ids.
+func digest(findings []review.Finding) string {
 	var ids []string
-	for _, finding := range e.Outcome.Blockers {
+	for _, finding := range findings {
 		ids = append(ids, finding.ID)
 	}
 	slices.Sort(ids)

@@ -73,7 +73,7 @@ func (r Reviews) say(e Ending, seen Observed, state string) (writes []Write) {
 		return comment // GitHub takes no review of our own pull request
 	}
 	says := func(h review.Header) bool {
-		return h.Head == e.head() && h.RoundID == e.RoundID && h.Status == e.Outcome.Status && h.Blockers == e.blockers()
+		return h.Head == e.head() && h.RoundID == e.RoundID && h.Status == e.Outcome.Status && h.Blockers == digest(e.Outcome.Blockers)
 	}
 	last := seen.newest(review.AggregateTopic)
 	switch {

@@ -6,6 +6,7 @@
 package passes
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -19,6 +20,7 @@ import (
 	"github.com/org/review/pkg/internal/base/workspace"
 	"github.com/org/review/pkg/internal/change/deps"
 	"github.com/org/review/pkg/internal/change/prepare"
+	"github.com/org/review/pkg/internal/engine/engines"
 	"github.com/org/review/pkg/internal/engine/meter"
 	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/internal/review/gate"
@@ -42,39 +44,66 @@ type Job struct {
 	Sources    deps.Request
 	Info, Warn func(string)
 	// Ended is called after each unit with all results so far, one call at a time.
-	Ended func(soFar review.Report)
+	// If it returns the task of weighing, that follows the others.
+	Ended func(soFar review.Report) *review.Task
 }
 
 // Run reviews the tasks. An error means that no model was asked.
 func (j Job) Run(ctx context.Context) (review.Report, error) {
 	active := slices.DeleteFunc(slices.Clone(j.Passes), func(p review.Pass) bool { return len(j.tasksOf(p)) == 0 })
-	b, err := j.setUp(ctx, active)
+	weigher := j.weigher(active)
+	needed := active
+	if weigher.Name != "" && !slices.Contains(active, weigher) {
+		needed = append(slices.Clone(active), weigher)
+	}
+	b, err := j.setUp(ctx, needed)
 	if err != nil {
 		return nil, err
 	}
 	var (
-		mu     sync.Mutex
-		report review.Report
-		all    sync.WaitGroup
-		crash  error
+		mu       sync.Mutex
+		report   review.Report
+		all      sync.WaitGroup
+		crash    error
+		weighing = j.tasksOf(review.Pass{Name: review.WeighingPass})
 	)
 	ended := func(result review.Result) {
 		mu.Lock()
 		defer mu.Unlock()
 		defer Recover(&crash)
-		if report = append(report, result); ctx.Err() == nil {
-			j.Ended(slices.Clone(report))
+		if report = append(report, result); ctx.Err() != nil {
+			return
+		}
+		if next := j.Ended(slices.Clone(report)); next != nil {
+			weighing = []review.Task{*next}
 		}
 	}
 	slots := make(chan struct{}, j.slots(len(active)))
 	for _, pass := range active {
-		all.Go(func() { j.runPass(ctx, b, pass, slots, ended) })
+		all.Go(func() { j.runTasks(ctx, b, pass, j.tasksOf(pass), slots, ended) })
 		if !j.Inputs.ParallelPasses {
 			all.Wait()
 		}
 	}
 	all.Wait()
+	j.runTasks(ctx, b, weigher, weighing, slots, ended)
 	return report, crash
+}
+
+// weigher returns the pass whose engine and model weigh: one that this job opens anyway,
+// and of those one that can read files. It is zero if no pass has a model.
+func (j Job) weigher(active []review.Pass) review.Pass {
+	choices := slices.DeleteFunc(slices.Clone(active), review.Pass.Static)
+	if len(choices) == 0 {
+		choices = slices.DeleteFunc(slices.Clone(j.Passes), review.Pass.Static)
+	}
+	if len(choices) == 0 {
+		return review.Pass{}
+	}
+	return choices[max(0, slices.IndexFunc(choices, func(p review.Pass) bool {
+		facts, _ := engines.Lookup(p.Engine) // the inputs are checked
+		return facts.ReadsFiles
+	}))]
 }
 
 func (j Job) slots(passes int) int {
@@ -88,9 +117,9 @@ func (j Job) tasksOf(pass review.Pass) []review.Task {
 	return slices.DeleteFunc(slices.Clone(j.Tasks), func(t review.Task) bool { return t.Pass != pass.Name })
 }
 
-func (j Job) runPass(ctx context.Context, b *staged, pass review.Pass, slots chan struct{}, ended func(review.Result)) {
+func (j Job) runTasks(ctx context.Context, b *staged, pass review.Pass, tasks []review.Task, slots chan struct{}, ended func(review.Result)) {
 	var units sync.WaitGroup
-	for _, task := range j.tasksOf(pass) {
+	for _, task := range tasks {
 		slots <- struct{}{}
 		units.Go(func() {
 			defer func() { <-slots }()
@@ -110,7 +139,9 @@ func (j Job) runUnit(ctx context.Context, b *staged, pass review.Pass, task revi
 		return result, context.Cause(ctx)
 	}
 	name := pass.Name
-	if n := len(j.Change.Batches); n > 1 && !pass.Static() {
+	if n := len(j.Change.Batches); task.Pass == review.WeighingPass {
+		name = "weighing"
+	} else if n > 1 && !pass.Static() {
 		name = fmt.Sprintf("%s %d/%d", pass.Name, task.Batch, n)
 	}
 	say := func(what string) { j.Info(name + ": " + what) }
@@ -137,7 +168,7 @@ func (j Job) runUnit(ctx context.Context, b *staged, pass review.Pass, task revi
 	if result.Failure != nil {
 		say("no verdict: " + result.Failure.Cause)
 	} else {
-		say(fmt.Sprintf("%s in %.1f s", result.Decision, result.Seconds))
+		say(fmt.Sprintf("%s in %.1f s", cmp.Or(string(result.Decision), "done"), result.Seconds))
 	}
 	return result, nil
 }

@@ -94,6 +94,8 @@ func (b *staged) stage(ctx context.Context, passes []review.Pass) error {
 	for _, warning := range deps.Stage(ctx, sources) {
 		b.Warn(warning)
 	}
+	_, err := os.Stat(filepath.Join(dir, deps.ManifestFile))
+	b.brief.Sources = err == nil
 	return nil
 }
 
@@ -107,7 +109,7 @@ func (b *staged) dirFor(pass review.Pass, task review.Task) (string, error) {
 	if !b.writable(pass) {
 		return b.work, nil
 	}
-	dir := b.Root.Path(fmt.Sprintf("work-%s-%d", pass.Name, task.Batch))
+	dir := b.Root.Path(fmt.Sprintf("work-%s-%d", task.Pass, task.Batch))
 	return dir, os.CopyFS(dir, os.DirFS(b.work))
 }
 

@@ -15,13 +15,33 @@ import (
 	"github.com/org/review/pkg/verdict"
 )
 
-// Verdict returns the schema of a pass's answer, in the strict form that
-// providers take: every property required, none added, no references.
-var Verdict = sync.OnceValue(func() []byte {
-	s := (&jsonschema.Reflector{DoNotReference: true, Anonymous: true}).Reflect(verdict.Verdict{})
+// strict reflects a model's answer in the form that providers take: every property
+// required, none added, no references.
+func strict[T verdict.Verdict | verdict.Weighings]() *jsonschema.Schema {
+	s := (&jsonschema.Reflector{DoNotReference: true, Anonymous: true}).Reflect(new(T))
 	s.Version = ""
+	return s
+}
+
+// Verdict returns the schema that a pass is given. A model writes in the schema's
+// order, so the findings come first, and the verdict that rests on them last.
+var Verdict = sync.OnceValue(func() []byte {
+	s := strict[verdict.Verdict]()
+	s.Required = []string{"read_proof", "tried", "prior_findings", "blocking_issues", "followup_recommendations", "rebuttal_response", "summary", "assessment", "verdict"}
+	for _, name := range s.Required {
+		_ = s.Properties.MoveToBack(name) // a test finds a name that is wrong
+	}
+	s.Properties.Value("blocking_issues").Items.Properties.Value("severity").Enum = []any{verdict.Blocker}
+	s.Properties.Value("followup_recommendations").Items.Properties.Value("severity").Enum = []any{verdict.Important, verdict.Nit}
 	return encode(s)
 })
+
+// AnyVerdict is Verdict with every severity in both lists. An answer is checked against
+// this one: a blocker that a model calls important is a blocker, and needs no repair.
+var AnyVerdict = sync.OnceValue(func() []byte { return encode(strict[verdict.Verdict]()) })
+
+// Weighing returns the schema of the weighing's answer.
+var Weighing = sync.OnceValue(func() []byte { return encode(strict[verdict.Weighings]()) })
 
 // Config returns the schema of config.yml, for editors.
 func Config() []byte {
@@ -47,9 +67,9 @@ func Report() []byte {
 	return encode(reflector.Reflect(handoff.Report{}))
 }
 
-// Named returns the schema of that name: verdict, config or report.
+// Named returns the schema of that name: verdict, weighing, config or report.
 func Named(name string) []byte {
-	return map[string]func() []byte{"verdict": Verdict, "config": Config, "report": Report}[name]()
+	return map[string]func() []byte{"verdict": Verdict, "weighing": Weighing, "config": Config, "report": Report}[name]()
 }
 
 func encode(s *jsonschema.Schema) []byte {

@@ -35,6 +35,12 @@ var priorID = regexp.MustCompile(`(?m)^\{"id":"(\w+)"`)
 // script stands in for the model. It has Codex read the file, and picks one of two
 // prepared answers by whether the bug's line is in it.
 func script(r modeltest.Request) modeltest.Reply {
+	if r.IsWeighing() {
+		weighings := modeltest.Upheld(r)
+		weighings[0].Trigger = "A customer uses a coupon that is worth more than the cart."
+		weighings[0].Reproduction = "Charge([]int{500}, 2000) // -1500"
+		return modeltest.Weigh(r, weighings)
+	}
 	if r.Turn == 0 {
 		return modeltest.Read("tree/cart.go")
 	}

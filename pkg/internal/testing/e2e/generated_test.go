@@ -57,7 +57,7 @@ func TestGeneratedFiles(t *testing.T) {
 		return between(t, between(t, have, "inputs", inputs.String()), "variables", variables.String())
 	})
 	golden(t, "docs/reference.md", func(have string) string { return between(t, have, "inputs", table.String()) })
-	for _, name := range []string{"verdict", "config", "report"} {
+	for _, name := range []string{"verdict", "weighing", "config", "report"} {
 		golden(t, "schema/"+name+".schema.json", func(string) string { return string(schema.Named(name)) })
 	}
 }

@@ -44,7 +44,7 @@ func (w *world) setModel(_ *testscript.TestScript, _ bool, args []string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if args[0] == "*" || w.replies == nil {
-		w.replies = map[string][][]string{}
+		w.replies = map[string][][]string{weighing: w.replies[weighing]}
 	}
 	if !w.interrupting.Load() {
 		w.chosen = nil // a prompt that got no answer looks like the same conversation when it comes again
@@ -67,7 +67,11 @@ func (w *world) during(ts *testscript.TestScript, _ bool, args []string) {
 	w.hooks = map[string]func(){args[0]: func() { w.interrupt(ts, args[1:]) }}
 }
 
+// passOf gives "weighing" for the weighing, which "*" never stands for.
 func passOf(r modeltest.Request) string {
+	if r.IsWeighing() {
+		return weighing
+	}
 	if m := passLine.FindStringSubmatch(r.Prompt); m != nil {
 		return m[1]
 	}
@@ -75,7 +79,7 @@ func passOf(r modeltest.Request) string {
 }
 
 func (w *world) answer(r modeltest.Request) modeltest.Reply {
-	if w.custom != nil {
+	if w.custom != nil && !r.IsWeighing() {
 		return w.custom(r)
 	}
 	w.mu.Lock()
@@ -86,7 +90,7 @@ func (w *world) answer(r modeltest.Request) modeltest.Reply {
 		hook()
 	}
 	if w.chosen[r.Conversation] == nil {
-		if w.replies[pass] == nil {
+		if w.replies[pass] == nil && pass != weighing {
 			pass = "*"
 		}
 		if w.chosen == nil {
@@ -136,6 +140,9 @@ func reply(r modeltest.Request, words []string) modeltest.Reply {
 			return modeltest.Run(words[1])
 		}
 		return reply(r, words[2:])
+	}
+	if r.IsWeighing() {
+		return weighingReply(r, words)
 	}
 	v, set := scripted(r, words), options(words[1:])
 	has := func(option string) bool { _, ok := set[option]; return ok }
@@ -202,10 +209,12 @@ func divisionByZero(severity verdict.Severity) verdict.Finding {
 }
 
 func (w *world) lastRequests(pass string) []modeltest.Request {
-	return slices.DeleteFunc(w.model.Requests()[w.requestsBefore:], func(r modeltest.Request) bool { return pass != "*" && passOf(r) != pass })
+	return slices.DeleteFunc(w.model.Requests()[w.requestsBefore:], func(r modeltest.Request) bool {
+		return passOf(r) != pass && (pass != "*" || r.IsWeighing())
+	})
 }
 
-// asked [PASS...]: the last job held exactly these conversations, in any order.
+// asked [PASS...]: the last job held exactly these passes' conversations, in any order.
 func (w *world) asked(ts *testscript.TestScript, _ bool, want []string) {
 	var got []string
 	seen := map[int]bool{}

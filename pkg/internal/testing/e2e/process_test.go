@@ -124,6 +124,25 @@ func TestSignalLeavesNothingAndTheRejectionStands(t *testing.T) {
 	}
 }
 
+func TestACancelledWeighingLeavesItsBlockerOpenAndTheRerunOnlyWeighs(t *testing.T) {
+	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGKILL} {
+		w := opened(t)
+		w.setModel(nil, false, []string{"adversarial", "reject"})
+		w.weigh(nil, false, []string{"hang"})
+		p := w.launch()
+		w.waitForPass(t, weighing)
+		must(0, p.Process.Signal(signal))
+		p.expect(t, map[syscall.Signal]int{syscall.SIGTERM: 3, syscall.SIGKILL: -1}[signal])
+
+		w.setModel(nil, false, []string{"*", "approve"})
+		w.weigh(nil, false, nil)
+		w.launch().expect(t, 1)
+		if passes, weighings := len(w.lastRequests("*")), len(w.lastRequests(weighing)); passes != 0 || weighings != 1 {
+			t.Errorf("after %s: %d requests of passes, and %d of the weighing", signal, passes, weighings)
+		}
+	}
+}
+
 func TestGCAfterSIGKILL(t *testing.T) {
 	t.Parallel()
 	codex, w := withCodex(t), opened(t)

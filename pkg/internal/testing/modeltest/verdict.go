@@ -1,6 +1,7 @@
 package modeltest
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 
@@ -16,17 +17,22 @@ var (
 // read proof, it reads that file through the engine, and on the next turn gives
 // the verdict with whatever it found there.
 func Honest(r Request, v verdict.Verdict) Reply {
+	return proving(r, func(proof string) Reply {
+		v.ReadProof = cmp.Or(proof, v.ReadProof)
+		return Blind(v)
+	})
+}
+
+func proving(r Request, answer func(proof string) Reply) Reply {
 	named := proofFile.FindStringSubmatch(r.Prompt)
 	if named == nil || len(r.Tools) == 0 {
-		return Blind(v)
+		return answer("")
 	}
 	for i := min(len(r.calls), len(r.Outputs)) - 1; i >= 0; i-- {
 		if strings.Contains(r.calls[i], "read-proof.txt") && !strings.HasPrefix(r.calls[i], answerTool) {
 			// A tool may print the file's path first, and that can hold digits too.
-			if found := proofValue.FindAllString(r.Outputs[i], -1); found != nil {
-				v.ReadProof = found[len(found)-1]
-			}
-			return Blind(v)
+			found := append([]string{""}, proofValue.FindAllString(r.Outputs[i], -1)...)
+			return answer(found[len(found)-1])
 		}
 	}
 	return Read(named[1])
