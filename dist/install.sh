@@ -10,6 +10,7 @@ set -euo pipefail
 dist=$(CDPATH='' cd -- "$(dirname -- "${BASH_SOURCE[0]}")" && pwd)
 output=${GITHUB_OUTPUT:-/dev/stdout}
 temp=${RUNNER_TEMP:-${TMPDIR:-/tmp}}
+public=https://github.com
 scratch=''
 binary=''
 
@@ -115,8 +116,7 @@ fetch_private() {
 }
 
 download() {
-  local mirror placeholder='{version}'
-  mirror=$(trim "${INPUT_DOWNLOAD_URL:-}")
+  local placeholder='{version}'
   command -v curl >/dev/null || fail "downloading $file needs curl" "install curl on the runner, or set binary-path"
   case $token in *[![:graph:]]*) fail "download-token holds a character that no token has" "store the secret again" 2 ;; esac
   if [ -n "$mirror" ]; then
@@ -133,8 +133,28 @@ download() {
   fi
 }
 
+# obtain FILE downloads it, and checks it against $want.
+obtain() {
+  local got
+  download "$1"
+  got=$(digest_of "$1")
+  [ "$got" = "$want" ] || fail "$file has the checksum $got, but release $version has $want" \
+    "the download was damaged or replaced, and was not run; check download-url and any proxy"
+}
+
+# GHE.com, and Enterprise Server with GitHub Connect, take an action from github.com if
+# they have no copy. Their answer for its release is then an error or a page to sign in.
+# The checksum makes it safe to ask github.com next.
+obtain_from_either() {
+  local first second
+  if first=$(obtain "$1"); then return; fi
+  if second=$(GITHUB_SERVER_URL=$public obtain "$1"); then return; fi
+  printf '%s\n' "$first" "$second"
+  exit 3
+}
+
 use_release() {
-  local want got cache
+  local want cache
   file=review-$(platform) || fail "there is no binary for $(uname -sm)" "use a Linux or macOS runner, amd64 or arm64"
   want=$(tr -d '\r' <"$dist/SHA256SUMS" | awk -v file="$file" '$2 == file { print $1 }')
   [[ $want =~ ^[0-9a-f]{64}$ ]] || fail "dist/SHA256SUMS has no checksum for $file" "use a released tag of the action, such as v1"
@@ -148,10 +168,12 @@ use_release() {
     cache=$(mktemp -d "$temp/review-bin.XXXXXX")
   fi
   scratch=$(mktemp -d "$cache/download.XXXXXX")
-  download "$scratch/review"
-  got=$(digest_of "$scratch/review")
-  [ "$got" = "$want" ] || fail "$file has the checksum $got, but release $version has $want" \
-    "the download was damaged or replaced, and was not run; check download-url and any proxy"
+  # Whoever sets download-url or download-token has said where the release is.
+  if [ -z "$mirror$token" ] && [ -n "${ACTION_REPOSITORY:-}" ] && [ "${GITHUB_SERVER_URL:-$public}" != "$public" ]; then
+    obtain_from_either "$scratch/review"
+  else
+    obtain "$scratch/review"
+  fi
   chmod 755 "$scratch/review"
   # A rename, so that another job on this runner never sees half a file.
   mv -f "$scratch/review" "$cache/review"
@@ -163,10 +185,11 @@ use_source() {
     "use a released tag such as v1, run actions/setup-go first, or set binary-path"
   echo "Building review from source, since this ref of the action is no release"
   scratch=$(mktemp -d "$temp/review-bin.XXXXXX")
-  # The job's own Go settings are for its code, not ours.
-  (cd "$dist/.." && env -u GOOS -u GOARCH CGO_ENABLED=0 GOWORK=off GOFLAGS=-mod=readonly \
+  # The job's own Go settings are for its code, not ours. A runner's Go can be too old,
+  # and setup-go forbids another; with auto, Go fetches the toolchain that go.mod names.
+  (cd "$dist/.." && env -u GOOS -u GOARCH CGO_ENABLED=0 GOWORK=off GOTOOLCHAIN=auto GOFLAGS=-mod=readonly \
     go build -trimpath -buildvcs=false -o "$scratch/review" ./cmd/review) ||
-    fail "cannot build the action from source" "use a released tag such as v1, or the Go version in the action's go.mod"
+    fail "cannot build the action from source" "use a released tag such as v1, or install the toolchain that the action's go.mod names"
   binary=$scratch/review
   scratch=''
 }
@@ -179,6 +202,7 @@ use_given() {
 }
 
 given=$(trim "${INPUT_BINARY_PATH:-}")
+mirror=$(trim "${INPUT_DOWNLOAD_URL:-}")
 version=$(tr -d '[:space:]' <"$dist/VERSION")
 mkdir -p "$temp"
 if [ -n "$given" ]; then

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"strings"
 	"sync/atomic"
@@ -132,6 +133,44 @@ func TestInstallFromAMirror(t *testing.T) {
 		t.Errorf("the log shows the password: %s", refused.log)
 	}
 	install(t, action).wantFailure(t, 2, "which repository")
+}
+
+func TestInstallTurnsToGitHubCom(t *testing.T) {
+	action, public := released(t)
+	curl, err := exec.LookPath("curl")
+	must(t, err)
+	// The address reaches curl on its standard input, where github.com becomes our server.
+	rerouted := shadow(t, "curl", fmt.Sprintf(`sed 's|"https://github.com/|"%s/|' | '%s' "$@"`, public.URL, curl))
+	on := func(tenant http.HandlerFunc, env ...string) installation {
+		s := httptest.NewServer(tenant)
+		defer s.Close()
+		return install(t, action, append(env, rerouted, "GITHUB_SERVER_URL="+s.URL, "GITHUB_API_URL="+s.URL, "ACTION_REPOSITORY="+repository)...)
+	}
+	signIn := func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte("<html>Sign in")) }
+	for _, tenant := range []http.HandlerFunc{http.NotFound, signIn} {
+		got := on(tenant)
+		if got.wantBinary(t, hostFile); strings.Contains(got.log, "::error") {
+			t.Errorf("a download that worked logs an error: %s", got.log)
+		}
+	}
+	on(http.NotFound, "INPUT_DOWNLOAD_TOKEN="+token).wantFailure(t, 3, "HTTP 404")
+
+	write(t, filepath.Join(action, "dist/SHA256SUMS"), strings.Repeat("0", 64)+"  "+hostFile+"\n")
+	neither := on(http.NotFound)
+	neither.wantFailure(t, 3, "HTTP 404")
+	neither.wantFailure(t, 3, "has the checksum")
+}
+
+// Go looks for a toolchain on the PATH before it downloads one.
+func TestInstallBuildsWithTheToolchainInGoMod(t *testing.T) {
+	action := smallProject(t)
+	write(t, filepath.Join(action, "go.mod"), "module github.com/org/review\n\ngo 1.99.0\n\ntoolchain go1.99.8\n")
+	newer := shadow(t, "go1.99.8", `while [ "$1" != -o ]; do shift; done; printf '#!/bin/sh\necho patched\n' >"$2"; chmod +x "$2"`)
+	install(t, action, newer, "GOTOOLCHAIN=local", "GOPROXY=off").wantBinary(t, "patched")
+
+	if !regexp.MustCompile(`(?m)^toolchain go1\.\d+\.[1-9]`).MatchString(read(t, filepath.Join(projectRoot, "go.mod"))) {
+		t.Error("go.mod names no patch release, so an old runner would build with the first of the series")
+	}
 }
 
 func TestInstallOutlastsABrokenTransfer(t *testing.T) {

@@ -2,6 +2,8 @@ package release
 
 import (
 	"errors"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -98,7 +100,10 @@ func install(t *testing.T, action string, env ...string) installation {
 	t.Helper()
 	temp := t.TempDir()
 	outputs := write(t, filepath.Join(temp, "outputs"), "")
-	env = append([]string{"GITHUB_OUTPUT=" + outputs, "RUNNER_TEMP=" + temp}, env...)
+	// The script's second source is github.com. This proxy keeps every test from reaching it.
+	wall := httptest.NewServer(http.NotFoundHandler())
+	defer wall.Close()
+	env = append([]string{"GITHUB_OUTPUT=" + outputs, "RUNNER_TEMP=" + temp, "https_proxy=" + wall.URL}, env...)
 	var got installation
 	got.log, got.exit = attempt(t, action, env, "bash", "dist/install.sh")
 	got.outputs = read(t, outputs)
