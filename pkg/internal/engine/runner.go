@@ -12,7 +12,8 @@ import (
 )
 
 // ForkHint is the usual reason why a workflow that sets a key has none.
-const ForkHint = "a fork's pull_request run gets no secrets: use the pull_request_target workflow, from `review init --forks`"
+const ForkHint = "Dependabot's runs read its own secrets: add it there with `gh secret set NAME --app dependabot`; " +
+	"a fork's pull_request run gets no secrets: use the pull_request_target workflow, from `review init --forks`"
 
 // Runner names the machine in a sentence, for a fix that must be made on it.
 func (c Config) Runner() string {
