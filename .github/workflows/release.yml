@@ -41,9 +41,15 @@ jobs:
           cache: false
       - name: Build
         run: scripts/release.sh "$VERSION" build
-      - uses: actions/attest-build-provenance@a2bbfa25375fe432b6a289bc6b6cd05ecd0c4c32 # v4.1.0
+      - id: attest
+        if: vars.RELEASE_UNATTESTED != 'true'
+        uses: actions/attest-build-provenance@a2bbfa25375fe432b6a289bc6b6cd05ecd0c4c32 # v4.1.0
         with:
           subject-checksums: dist/out/SHA256SUMS
+      - name: Name the plan that an attestation needs
+        if: failure() && steps.attest.outcome == 'failure' && github.event.repository.private
+        run: |
+          echo "::error::A private repository has attestations only with GitHub Enterprise Cloud. To release without one, set the variable RELEASE_UNATTESTED to true."
       - name: Tag, upload, publish and move the major tag
         env:
           # GitHub can refuse the job's token a tag across a change to a workflow.
