@@ -10,6 +10,7 @@ permissions: {}
 
 concurrency:
   group: codex-advice-${{ github.event.pull_request.number }}-${{ github.event.pull_request.head.sha }}
+  queue: max # or GitHub cancels a waiting run, and the check may then never report
 
 jobs:
   advise:
@@ -19,7 +20,7 @@ jobs:
     permissions:
       contents: read # to fetch the change
       pull-requests: write # to comment
-      issues: read # to show the reviewer the issues that a pull request closes
+      issues: read # to read the issues that a pull request closes, and who edited a comment
     steps:
       - uses: org/review@v1 # zizmor: ignore[unpinned-uses] pin a commit here to pin the binary too
         with:

@@ -2,6 +2,7 @@
 name: Codex Review
 
 # No branch or path filter, and no `if:` on the job: a skipped job satisfies a required check.
+# A public repository needs an Actions policy that allows pull_request_target.
 on: # zizmor: ignore[dangerous-triggers] nothing here checks out or runs the pull request's code
   pull_request_target:
     types: [opened, synchronize, reopened, edited, ready_for_review, labeled]
@@ -13,6 +14,7 @@ permissions: {}
 # A run stops by itself when a push replaces its head.
 concurrency:
   group: codex-review-${{ github.event.pull_request.number }}-${{ github.event.pull_request.head.sha || github.sha }}
+  queue: max # or GitHub cancels a waiting run, and the check may then never report
 
 jobs:
   review:
@@ -22,7 +24,7 @@ jobs:
     permissions:
       contents: read # to fetch the change
       pull-requests: write # to comment
-      issues: read # to show the reviewer the issues that a pull request closes
+      issues: read # to read the issues that a pull request closes, and who edited a comment
     steps:
       - uses: org/review@v1 # zizmor: ignore[unpinned-uses] pin a commit here to pin the binary too
         with:

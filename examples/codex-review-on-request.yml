@@ -19,13 +19,14 @@ jobs:
       contains(github.event.comment.body, '/pr-review'))
     runs-on: ubuntu-latest
     timeout-minutes: 90
-    # A group keeps one waiting job, so with one for all, anyone could cancel a maintainer's command.
+    # A group keeps only so many waiting jobs, so with one for all, anyone could crowd out a maintainer's command.
     concurrency:
       group: codex-review-${{ github.event.issue.number }}-${{ github.event.comment.user.id }}
+      queue: max # or GitHub cancels a waiting command
     permissions:
       contents: read # to fetch the change
       pull-requests: write # to comment
-      issues: read # to show the reviewer the issues that a pull request closes
+      issues: read # to read the issues that a pull request closes, and who edited a comment
       statuses: write # to set the verdict on the head
     steps:
       - uses: org/review@v1 # zizmor: ignore[unpinned-uses] pin a commit here to pin the binary too

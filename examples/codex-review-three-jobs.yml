@@ -5,6 +5,7 @@
 # Give admit and review the same passes, engine, model, effort and sandbox.
 name: Codex Review
 
+# A public repository needs an Actions policy that allows pull_request_target.
 on: # zizmor: ignore[dangerous-triggers] nothing here checks out or runs the pull request's code
   pull_request_target:
     types: [opened, synchronize, reopened, edited, ready_for_review, labeled]
@@ -13,6 +14,7 @@ permissions: {}
 
 concurrency:
   group: codex-review-${{ github.event.pull_request.number }}-${{ github.event.pull_request.head.sha }}
+  queue: max # or GitHub cancels a waiting run, and the check may then never report
 
 jobs:
   admit:
@@ -22,6 +24,7 @@ jobs:
     permissions:
       contents: read # to fetch the change
       pull-requests: read # to read earlier verdicts and commands
+      issues: read # to learn who edited a comment
     outputs:
       digest: ${{ steps.admit.outputs.admission-digest }}
       units: ${{ steps.admit.outputs.units }}
@@ -48,7 +51,7 @@ jobs:
     permissions:
       contents: read # to fetch the change
       pull-requests: read # to notice a push
-      issues: read # to show the reviewer the issues that a pull request closes
+      issues: read # to read the issues that a pull request closes, and who edited a comment
     strategy:
       fail-fast: false
       matrix:
@@ -82,6 +85,7 @@ jobs:
     timeout-minutes: 15
     permissions:
       pull-requests: write # to comment
+      issues: read # to learn who edited a comment
     steps:
       - uses: actions/download-artifact@d3f86a106a0bac45b974a628896c90dbdf5c8093 # v4.3.0
         with:

@@ -23,6 +23,7 @@ jobs:
       actions: write # to rerun the review
       contents: read # to read config.yml
       pull-requests: write # to react and reply
+      issues: read # to learn who edited a command
     steps:
       - uses: org/review@v1 # zizmor: ignore[unpinned-uses] pin a commit here to pin the binary too
         with:

@@ -19,7 +19,7 @@ import (
 type initCommand struct {
 	Dir string `arg:"" optional:"" default:"." help:"A directory in the repository."`
 	setup.Options
-	Repo string `short:"R" placeholder:"[HOST/]OWNER/NAME" help:"The repository in the printed commands. By default, the Git remote's."`
+	Repo string `short:"R" placeholder:"[HOST/]OWNER/NAME" help:"The repository that the files and the printed commands are for. By default, the Git remote's."`
 }
 
 func (cmd initCommand) Run(ctx context.Context, c console) error {
@@ -33,7 +33,7 @@ func (cmd initCommand) Run(ctx context.Context, c console) error {
 	if err != nil && cmd.Repo != "" {
 		return err
 	}
-	result, err := setup.Init(ctx, repo, cmd.Options)
+	result, err := setup.Init(ctx, repo, address, cmd.Options)
 	c.listFiles(result.Files...)
 	if err != nil {
 		return err
@@ -41,11 +41,11 @@ func (cmd initCommand) Run(ctx context.Context, c console) error {
 	if len(result.Exclude) > 0 {
 		fmt.Fprintf(c.stdout, "\nconfig.yml excludes %s. Take out what should be reviewed.\n", strings.Join(result.Exclude, ", "))
 	}
-	if warning := result.Warning(); warning != "" {
+	for _, warning := range result.Warnings() {
 		fmt.Fprintf(c.stdout, "\n%s\n", warning)
 	}
 	fmt.Fprintf(c.stdout, "\nWhat remains, in %s:\n", text.Line(repo.Root()))
-	for i, step := range result.Steps(address) {
+	for i, step := range result.Steps() {
 		fmt.Fprintf(c.stdout, "\n%d. %s:\n     %s\n", i+1, step.Purpose, strings.Join(step.Commands, "\n     "))
 	}
 	return nil

@@ -16,3 +16,15 @@ func String() string {
 	}
 	return "dev"
 }
+
+// Commit returns the commit that Go recorded for a build in a clone, or "".
+func Commit() string {
+	if info, ok := debug.ReadBuildInfo(); ok {
+		for _, setting := range info.Settings {
+			if setting.Key == "vcs.revision" {
+				return setting.Value
+			}
+		}
+	}
+	return ""
+}

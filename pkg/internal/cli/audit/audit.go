@@ -4,9 +4,9 @@
 // [Auditor.Run] first reads the branch's rules and its workflows (facts.go,
 // workflow.go). Whatever it could not read stays an error beside the fact. It then
 // finds the jobs that decide a review and the rules that require them (gates.go),
-// and makes each check: on the rules (rules.go), on the jobs (jobs.go), on who
-// can edit them (protected.go), and on merging (merging.go). A check that needs an
-// unread fact is [Unknown], never [Fine].
+// and makes each check: on the rules (rules.go), on the jobs (jobs.go), on what
+// may start them (events.go), on who can edit them (protected.go), and on merging
+// (merging.go). A check that needs an unread fact is [Unknown], never [Fine].
 package audit
 
 import (
@@ -85,8 +85,8 @@ func (a *audit) findings() (all []Finding) {
 	checks := []check{{"workflow", a.checkWorkflow}, {"advisory", a.checkAdvisory}}
 	if len(a.gates) > 0 {
 		checks = []check{
-			checks[0], {"required", a.checkRequired}, {"name", a.checkName}, {"source", a.checkSource}, {"bypass", a.checkBypass},
-			{"skip", a.checkSkip}, checks[1], {"protected", a.checkProtected}, {"queue", a.checkQueue}, {"auto-merge", a.checkAutoMerge},
+			checks[0], {"events", a.checkEvents}, {"required", a.checkRequired}, {"name", a.checkName}, {"source", a.checkSource},
+			{"bypass", a.checkBypass}, {"skip", a.checkSkip}, checks[1], {"protected", a.checkProtected}, {"queue", a.checkQueue}, {"auto-merge", a.checkAutoMerge},
 		}
 	}
 	for _, c := range checks {

@@ -166,7 +166,7 @@ func TestQueue(t *testing.T) {
 		{"three jobs and a fourth", all(queue, keyed, example("three-jobs"), inQueue("CODEX_REVIEW_SIGNING_KEY")), ""},
 		{"two keys", all(queue, keyed, secret("OTHER"), example("three-jobs"), inQueue("OTHER")), "hole queue: .* different keys"},
 		{"no secret", queue, noKey + ".* CODEX_REVIEW_SIGNING_KEY does not exist"},
-		{"a login and no key", all(queue, keyed, edit("api-key:", "model:"), edit("signing-key:", "effort:")), noKey + ".* signing-key is not set"},
+		{"a login and no key", all(queue, keyed, edit("api-key:", "codex-home:"), edit("signing-key:", "effort:")), noKey + ".* signing-key is not set"},
 		{"derived", all(queue, secret("OPENAI_API_KEY")), ""},
 		{"derived from a gateway's key", all(queue, secret("OPENAI_API_KEY"), input("base-url: https://llm.example.com/v1")), "unknown queue: .* 32 characters"},
 		{"the organisation's", all(queue, func(s *site) { s.LendSecret("CODEX_REVIEW_SIGNING_KEY") }), ""},

@@ -53,6 +53,9 @@ type facts struct {
 	approvals  fact[github.Approvals]
 	queue      fact[bool]
 	actionsApp fact[int64]
+	policies   fact[[]github.ActionsPolicy]
+	// noRules is why the repository can have no rules at all, or nil.
+	noRules error
 	// secrets holds the names that were seen, even beside an error.
 	secrets fact[[]string]
 
@@ -69,6 +72,9 @@ func (a Auditor) gather(ctx context.Context) (f facts, err error) {
 		return f, err
 	}
 	f.rules, f.rulesets = learn(gh.BranchRules(ctx, f.DefaultBranch)), map[int64]fact[github.Ruleset]{}
+	if errors.Is(f.rules.err, github.ErrNotOnPlan) {
+		f.noRules, f.rules.err = f.rules.err, nil
+	}
 	for _, rule := range f.rules.value {
 		if _, read := f.rulesets[rule.RulesetID]; !read {
 			f.rulesets[rule.RulesetID] = learn(gh.Ruleset(ctx, rule.RulesetID))
@@ -84,6 +90,7 @@ func (a Auditor) gather(ctx context.Context) (f facts, err error) {
 		f.secrets = a.secrets(ctx, f.Organization)
 	}
 	f.actionsApp = learn(gh.ActionsAppID(ctx))
+	f.policies = learn(gh.ActionsPolicies(ctx))
 	if err := a.readFiles(ctx, &f); err != nil {
 		f.unread = append(f.unread, err)
 	}

@@ -6,12 +6,16 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/org/review/pkg/internal/base/fault"
 	"github.com/org/review/pkg/internal/github"
 	"github.com/org/review/pkg/internal/review/publish"
 )
 
 func (a *audit) checkRequired() []Finding {
 	if len(a.ours) == 0 {
+		if a.noRules != nil {
+			return hole("nothing can require %s: %v", quoted(a.gates[0].wanted()), github.ErrNotOnPlan).fix("%s", fault.From(a.noRules).Hint)
+		}
 		if err := cmp.Or(a.rules.err, a.protection.err); err != nil {
 			return unseen(err)
 		}

@@ -143,5 +143,6 @@ func (s step) input(name string) string {
 
 func (s step) runs(action string) bool {
 	name, _, _ := strings.Cut(strings.TrimSpace(s.Uses), "@")
+	action, _, _ = strings.Cut(action, "@")
 	return strings.EqualFold(strings.TrimSuffix(name, "/"), strings.TrimSuffix(action, "/"))
 }

@@ -18,7 +18,9 @@ import (
 	"text/template"
 
 	"github.com/org/review/pkg/internal/base/fault"
+	"github.com/org/review/pkg/internal/base/version"
 	"github.com/org/review/pkg/internal/change/git"
+	"github.com/org/review/pkg/internal/github/host"
 )
 
 //go:embed templates
@@ -29,7 +31,10 @@ var templates = template.Must(template.New("").Delims("<%", "%>").ParseFS(templa
 
 const (
 	policyDir      = ".github/codex-review/"
-	rulesetPath    = ".github/rulesets/codex-review.json"
+	rulesetDir     = ".github/rulesets/"
+	rulesetPath    = rulesetDir + "codex-review.json"
+	queuePath      = rulesetDir + "codex-review-queue.json"
+	eventsPath     = rulesetDir + "codex-review-events.json"
 	codeownersPath = ".github/CODEOWNERS"
 )
 
@@ -39,22 +44,31 @@ type Options struct {
 	AutoMerge  bool     `help:"Enable squash auto-merge after an acceptance."`
 	MergeQueue bool     `help:"Merge through a merge queue."`
 	Owners     []string `placeholder:"@OWNER" help:"People or teams who must approve a change under .github/, so that no pull request can edit its own review."`
+	Action     string   `placeholder:"OWNER/NAME@REF" help:"What the workflows use to run the review. By default the release of this program, or if it is none, its source."`
 }
 
 // A Result is what Init did.
 type Result struct {
 	Options
+	Server
 	Files []File
 	// Exclude is what a new config.yml leaves out of reviews.
 	Exclude []string
+	// fromSource is set if the action was chosen for a build that is no release.
+	fromSource bool
 }
 
-// Init writes the gate's files into a checkout.
-func Init(ctx context.Context, repo *git.Repo, options Options) (result Result, err error) {
+// Init writes the gate's files into a checkout. The zero Address is a repository that has no remote yet.
+func Init(ctx context.Context, repo *git.Repo, at host.Address, options Options) (result Result, err error) {
 	if options.Owners, err = ownerNames(options.Owners); err != nil {
 		return result, err
 	}
-	result.Options = options
+	if options.Action == "" {
+		options.Action, result.fromSource = ownAction(version.String(), version.Commit())
+	} else if err := checkAction(options.Action); err != nil {
+		return result, err
+	}
+	result.Options, result.Server = options, Server{at}
 	root, err := openCheckout(repo)
 	if err != nil {
 		return result, err
@@ -64,7 +78,7 @@ func Init(ctx context.Context, repo *git.Repo, options Options) (result Result, 
 	if err != nil {
 		return result, err
 	}
-	for _, d := range drafts(options, exclude) {
+	for _, d := range drafts(options, result.Server, exclude) {
 		file, err := d.create(root)
 		if err != nil {
 			return result, err
@@ -84,11 +98,12 @@ func openCheckout(repo *git.Repo) (*os.Root, error) {
 	return os.OpenRoot(repo.Root())
 }
 
-func drafts(options Options, exclude []string) []draft {
+func drafts(options Options, server Server, exclude []string) []draft {
 	values := struct {
 		Options
+		Server
 		Exclude []string
-	}{options, exclude}
+	}{options, server, exclude}
 	fill := func(name string) string {
 		var out strings.Builder
 		if err := templates.ExecuteTemplate(&out, name, values); err != nil {
@@ -107,6 +122,13 @@ func drafts(options Options, exclude []string) []draft {
 		{path: policyDir + "standard.md"},
 		{path: policyDir + "adversarial.md"},
 		{path: rulesetPath, content: fill("ruleset.json")},
+	}
+	if options.MergeQueue {
+		// Where GitHub refuses a queue, it refuses the whole ruleset. The check must not go with it.
+		list = append(list, draft{path: queuePath, content: fill("queue.json")})
+	}
+	if options.Forks && server.blocksForks() {
+		list = append(list, draft{path: eventsPath, content: fill("events.json")})
 	}
 	if len(options.Owners) > 0 {
 		// GitHub reads one CODEOWNERS, and this one would hide the others.

@@ -2,6 +2,7 @@ package setup
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -42,17 +43,21 @@ func checkout(t *testing.T, files ...string) *git.Repo {
 func read(dir, name string) string { return string(must(os.ReadFile(filepath.Join(dir, name)))) }
 
 func TestShippedFilesAreInitsOutput(t *testing.T) {
+	own := Options{Forks: true, AutoMerge: true, MergeQueue: true}
 	for shipped, c := range map[string]struct {
 		options Options
 		path    string
 	}{
-		gateWorkflow: {Options{AutoMerge: true, MergeQueue: true}, gateWorkflow},
+		gateWorkflow: {own, gateWorkflow}, rulesetPath: {own, rulesetPath}, queuePath: {own, queuePath}, eventsPath: {own, eventsPath},
 		".github/workflows/codex-review-rebuttal.yml": {Options{}, ".github/workflows/codex-review-rebuttal.yml"},
+		"examples/codex-review.yml":                   {Options{AutoMerge: true, MergeQueue: true}, gateWorkflow},
 		"examples/codex-review-forks.yml":             {Options{Forks: true, MergeQueue: true}, gateWorkflow},
 		"examples/ruleset.json":                       {Options{}, rulesetPath},
+		"examples/actions-policy.json":                {Options{Forks: true}, eventsPath},
 	} {
 		repo := checkout(t)
-		must(Init(t.Context(), repo, c.options))
+		c.options.Action = "org/review@v1"
+		must(Init(t.Context(), repo, host.Address{}, c.options))
 		if diff := cmp.Diff(read("../../../..", shipped), read(repo.Root(), c.path)); diff != "" {
 			t.Errorf("%s and its template differ (-shipped +init):\n%s", shipped, diff)
 		}
@@ -67,7 +72,7 @@ func everyCombination(t *testing.T) map[string]Options {
 		if bits&8 != 0 {
 			options.Owners, repo = []string{"@org/leads"}, checkout(t, "vendor/a.go", "api/a.pb.go")
 		}
-		must(Init(t.Context(), repo, options))
+		must(Init(t.Context(), repo, host.Address{}, options))
 		all[repo.Root()] = options
 	}
 	return all
@@ -79,8 +84,10 @@ func TestEveryCombinationIsValid(t *testing.T) {
 		if err != nil || len(file.Exclude) != 2*len(options.Owners) {
 			t.Errorf("%+v: excludes %v, %v", options, file.Exclude, err)
 		}
-		if !json.Valid([]byte(read(dir, rulesetPath))) {
-			t.Errorf("%+v: the ruleset is no JSON", options)
+		for _, path := range must(filepath.Glob(filepath.Join(dir, rulesetDir, "*"))) {
+			if !json.Valid([]byte(read("/", path))) {
+				t.Errorf("%+v: %s is no JSON", options, path)
+			}
 		}
 		if writes := strings.Contains(read(dir, gateWorkflow), "contents: write"); writes != options.AutoMerge {
 			t.Errorf("%+v: asks for contents: write: %v", options, writes)
@@ -98,7 +105,7 @@ func TestEveryCombinationPassesTheLinters(t *testing.T) {
 	}
 	spoilt := filepath.Join(t.TempDir(), "spoilt.yml")
 	must(0, os.WriteFile(spoilt, []byte(read("/", workflows[0])+"      - run: echo ${{ github.event.comment.body }}\n"), 0o644))
-	for _, linter := range [][]string{{"actionlint"}, {"zizmor", "--offline", "--quiet", "--strict-collection"}} {
+	for _, linter := range [][]string{{"actionlint", "-config-file", "../../../../.github/actionlint.yaml"}, {"zizmor", "--offline", "--quiet", "--strict-collection"}} {
 		lint := func(files ...string) ([]byte, error) {
 			return exec.Command(testbed.Program(t, linter[0]), slices.Concat(linter[1:], files)...).CombinedOutput()
 		}
@@ -113,7 +120,7 @@ func TestEveryCombinationPassesTheLinters(t *testing.T) {
 
 func TestConfigsCommentedSettingsAreTheDefaults(t *testing.T) {
 	repo := checkout(t)
-	must(Init(t.Context(), repo, Options{}))
+	must(Init(t.Context(), repo, host.Address{}, Options{}))
 	_, examples, _ := strings.Cut(read(repo.Root(), policyDir+"config.yml"), "exclude: []\n")
 	file, err := config.ParseFile("config.yml", []byte(strings.ReplaceAll(examples, "\n# ", "\n")))
 	if diff := cmp.Diff(config.DefaultFile(), file); err != nil || diff != "" || !strings.Contains(examples, "override") {
@@ -125,7 +132,7 @@ func TestInitOverwritesNothing(t *testing.T) {
 	theirs := []string{gateWorkflow, policyDir + "config.yaml", policyDir + "policy.md", "docs/CODEOWNERS"}
 	repo := checkout(t, theirs...)
 	for _, ours := range []State{Written, Unchanged} {
-		result := must(Init(t.Context(), repo, Options{Owners: []string{"maintainer"}}))
+		result := must(Init(t.Context(), repo, host.Address{}, Options{Owners: []string{"maintainer"}}))
 		for _, file := range result.Files {
 			if slices.Contains(theirs, file.Path) != (file.State == Kept) || file.State != Kept && file.State != ours {
 				t.Errorf("%+v", file)
@@ -149,7 +156,7 @@ func TestNoLinkLeadsOutOfTheCheckout(t *testing.T) {
 	for _, name := range []string{".github", ".agents"} {
 		must(0, os.Symlink(outside, filepath.Join(repo.Root(), name)))
 	}
-	_, initErr := Init(t.Context(), repo, Options{})
+	_, initErr := Init(t.Context(), repo, host.Address{}, Options{})
 	_, skillErr := InstallSkill(repo, "codex")
 	if left := must(os.ReadDir(outside)); initErr == nil || skillErr == nil || len(left) > 0 {
 		t.Errorf("%v, %v, and outside: %v", initErr, skillErr, left)
@@ -159,19 +166,41 @@ func TestNoLinkLeadsOutOfTheCheckout(t *testing.T) {
 func TestExcludeComesFromFilesThatGitSees(t *testing.T) {
 	repo := checkout(t, "vendor/x/y.pb.go", "web/app.min.js", "node_modules/left/index.js", "src/vendor/own.go", "go.sum")
 	must(0, os.WriteFile(filepath.Join(repo.Root(), ".gitignore"), []byte("node_modules/\n"), 0o644))
-	if diff := cmp.Diff([]string{"vendor/**", "**/*.min.js"}, must(Init(t.Context(), repo, Options{})).Exclude); diff != "" {
+	if diff := cmp.Diff([]string{"vendor/**", "**/*.min.js"}, must(Init(t.Context(), repo, host.Address{}, Options{})).Exclude); diff != "" {
 		t.Error(diff)
 	}
 }
 
-func TestStepsForGitHubCom(t *testing.T) {
-	var commands []string
-	for _, step := range must(Init(t.Context(), checkout(t), Options{})).Steps(host.Address{ServerURL: "https://github.com", Name: "org/app"}) {
-		commands = append(commands, slices.DeleteFunc(step.Commands, func(c string) bool { return !strings.Contains(c, "gh ") })...)
+func TestEachServerGetsWhatItHas(t *testing.T) {
+	for server, want := range map[string]struct{ policy, queue, ownID bool }{
+		"https://github.com":      {policy: true, queue: true},
+		"https://acme.ghe.com":    {queue: true, ownID: true},
+		"https://git.example.com": {ownID: true},
+	} {
+		repo, got := checkout(t), want
+		steps := fmt.Sprint(must(Init(t.Context(), repo, host.Address{ServerURL: server, Name: "org/app"}, Options{Forks: true})).Steps())
+		got.policy = strings.Contains(steps, "gh api repos/org/app/actions/policies --silent --input "+eventsPath)
+		got.queue = strings.Contains(read(repo.Root(), gateWorkflow), "queue: max")
+		got.ownID = strings.Contains(steps, "apps/github-actions")
+		if got != want || !strings.Contains(steps, "gh secret set OPENAI_API_KEY --repo org/app") || strings.Contains(steps, "GH_HOST") != want.ownID {
+			t.Errorf("%s: %+v, want %+v in %s", server, got, want, steps)
+		}
 	}
-	want := []string{"gh secret set OPENAI_API_KEY --repo org/app", "gh api repos/org/app/rulesets --silent --input " + rulesetPath}
-	if diff := cmp.Diff(want, commands); diff != "" {
-		t.Error(diff)
+}
+
+func TestOnlyAReleaseNamesItsTag(t *testing.T) {
+	const commit = "0123456789abcdef0123456789abcdef01234567"
+	for _, c := range []struct{ version, commit, want string }{
+		{"v1.2.3", "", "v1"},
+		{"v2.0.0", commit, "v2"},
+		{"v1.2.3+dirty", commit, commit},
+		{"v1.2.4-0.20261201000000-0123456789ab", commit, commit},
+		{"v0.0.0-20261201000000-0123456789ab", "", "main"},
+		{"dev", "", "main"},
+	} {
+		if action, fromSource := ownAction(c.version, c.commit); action != "org/review@"+c.want || fromSource == strings.HasPrefix(c.want, "v") {
+			t.Errorf("%+v: %s, from source: %v", c, action, fromSource)
+		}
 	}
 }
 

@@ -76,7 +76,7 @@ func TestReferenceHasEveryKeyAndOutput(t *testing.T) {
 }
 
 func TestReadmeWorkflowIsValid(t *testing.T) {
-	lint := exec.Command(testbed.Program(t, "actionlint"), "-")
+	lint := exec.Command(testbed.Program(t, "actionlint"), "-config-file", filepath.Join(project, ".github/actionlint.yaml"), "-")
 	lint.Stdin = strings.NewReader(example("README.md"))
 	if out, err := lint.CombinedOutput(); err != nil {
 		t.Errorf("%v\n%s", err, out)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"net/http"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -166,7 +167,7 @@ func (w *world) open(branch string, set map[string]string) {
 	_, spec.Draft = set["draft"]
 	from := w.repo
 	if _, fork := set["fork"]; fork {
-		if from = w.gh.Repo("stranger/app"); from == nil {
+		if from = w.gh.Repo("stranger/" + path.Base(w.repo.FullName)); from == nil {
 			from = w.repo.Fork("stranger")
 		}
 		spec.From, spec.Author = from, cmp.Or(spec.Author, "stranger")

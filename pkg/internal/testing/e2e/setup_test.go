@@ -45,17 +45,27 @@ func (w *world) signIn(ts *testscript.TestScript, _ bool, args []string) {
 	ts.Defer(func() { _, _ = server.Close(), os.RemoveAll(dir) })
 	ts.Check(os.WriteFile(filepath.Join(dir, "config.yml"), []byte("http_unix_socket: "+socket+"\n"), 0o600))
 	ts.Setenv("GH_CONFIG_DIR", dir)
+	ts.Setenv("GH_SERVER", strings.TrimPrefix(w.gh.URL, "http://"))
 	ts.Setenv("GH_NO_UPDATE_NOTIFIER", "1")
 	ts.Setenv("GH_ENTERPRISE_TOKEN", w.gh.UserToken(args[0]))
 }
 
-// paste FILE: run the commands that `review init` printed there. Whatever asks is given a secret.
-func (w *world) paste(ts *testscript.TestScript, _ bool, args []string) {
-	script := []string{"set -e -o pipefail"}
-	for _, m := range regexp.MustCompile(`(?m)^ {5}(.+)$`).FindAllStringSubmatch(ts.ReadFile(args[0]), -1) {
-		script = append(script, "{ "+m[1]+"; } <<< a-secret")
+// paste FILE STEP...: run the commands of those steps that `review init` printed there.
+// Whatever asks is given a secret. With !, one of them must fail.
+func (w *world) paste(ts *testscript.TestScript, neg bool, args []string) {
+	script := []string{"set -o pipefail"}
+	for _, number := range args[1:] {
+		step := regexp.MustCompile(`(?m)^` + number + `\. .*\n((?: {5}.+\n)+)`).FindStringSubmatch(ts.ReadFile(args[0]))
+		if step == nil {
+			ts.Fatalf("there is no step %s", number)
+		}
+		for command := range strings.Lines(strings.ReplaceAll(step[1], "&&\n", "&&")) {
+			script = append(script, "{ "+command+"} <<< a-secret || exit")
+		}
 	}
-	ts.Check(ts.Exec("bash", "-c", strings.Join(script, "\n")))
+	if err := ts.Exec("bash", "-c", strings.Join(script, "\n")); (err != nil) != neg {
+		ts.Fatalf("the steps ended with %v", err)
+	}
 }
 
 // ends CODE PROGRAM ARG...: run a program, and expect that exit code.

@@ -23,8 +23,9 @@ jobs:
       actions: write # to rerun the review
       contents: read # to read config.yml
       pull-requests: write # to react and reply
+      issues: read # to learn who edited a command
     steps:
-      - uses: org/review@v1 # zizmor: ignore[unpinned-uses] pin a commit here to pin the binary too
+      - uses: <% .Action %> # zizmor: ignore[unpinned-uses] pin a commit here to pin the binary too
         with:
           # The review's comments are found by their author.
           github-token: ${{ secrets.CODEX_REVIEW_TOKEN || github.token }} # zizmor: ignore[secrets-outside-env]

@@ -3,6 +3,9 @@ name: Codex Review
 
 # No branch or path filter, and no `if:` on the job: a skipped job satisfies a required check.
 <%- if .Forks %>
+<%- if not .EnterpriseServer %>
+# A public repository needs an Actions policy that allows pull_request_target.
+<%- end %>
 on: # zizmor: ignore[dangerous-triggers] nothing here checks out or runs the pull request's code
   pull_request_target:
 <%- else %>
@@ -20,6 +23,11 @@ permissions: {}
 # A run stops by itself when a push replaces its head.
 concurrency:
   group: codex-review-${{ github.event.pull_request.number }}-${{ github.event.pull_request.head.sha || github.sha }}
+<%- if .EnterpriseServer %>
+  # This server keeps one waiting run, and may cancel the newest. Comment /retry if it does.
+<%- else %>
+  queue: max # or GitHub cancels a waiting run, and the check may then never report
+<%- end %>
 
 jobs:
   review:
@@ -33,9 +41,9 @@ jobs:
       contents: read # to fetch the change
 <%- end %>
       pull-requests: write # to comment
-      issues: read # to show the reviewer the issues that a pull request closes
+      issues: read # to read the issues that a pull request closes, and who edited a comment
     steps:
-      - uses: org/review@v1 # zizmor: ignore[unpinned-uses] pin a commit here to pin the binary too
+      - uses: <% .Action %> # zizmor: ignore[unpinned-uses] pin a commit here to pin the binary too
         with:
           api-key: ${{ secrets.OPENAI_API_KEY }} # zizmor: ignore[secrets-outside-env]
           # $8 for a million tokens in, and $40 out. gpt-6.2-sol costs $2 and $10.
