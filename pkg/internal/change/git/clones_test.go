@@ -35,6 +35,18 @@ func TestTheDefaultBaseIsTheRemoteThatTheWorkLeftLast(t *testing.T) {
 	}
 }
 
+func TestTheDefaultBaseIsNotATagOfTheSameName(t *testing.T) {
+	source := gittest.New(t)
+	old := source.Commit("main", gittest.Files{"a": "1"})
+	tip := source.Commit("main", gittest.Files{"a": "2"}, old)
+	source.Git("tag", "main", old)
+	source.Git("symbolic-ref", "refs/remotes/origin/HEAD", "refs/remotes/origin/deleted")
+	r := openLocal(t, source.Dir)
+	if base := must(r.DefaultBase()); must(r.Resolve(base)) != tip {
+		t.Errorf("%s is not the branch", base)
+	}
+}
+
 func TestTheEnvironmentNamesTheRepositoryOfTheCurrentDirectory(t *testing.T) {
 	here, other := checkedOut(t, gittest.Files{"d/a": "1"}), checkedOut(t, gittest.Files{"b": "2"})
 	hereGit, otherGit := filepath.Join(here.Dir, ".git"), filepath.Join(other.Dir, ".git")

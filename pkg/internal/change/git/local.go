@@ -33,12 +33,12 @@ func OpenBare(dir string) *Repo { return &Repo{stores: []*store.Store{store.Open
 // true parents even in a shallow clone, or else ErrNoCheckout. It runs no program.
 func CheckoutHead(dir string) (Commit, error) {
 	objects, head, err := store.Checkout(dir)
-	defer objects.Close()
 	if dir == "" || err == nil && head.IsZero() {
 		return Commit{}, ErrNoCheckout
 	} else if err != nil {
 		return Commit{}, err
 	}
+	defer objects.Close()
 	return (&Repo{stores: []*store.Store{objects}}).Commit(head.String())
 }
 

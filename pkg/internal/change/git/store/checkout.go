@@ -17,7 +17,7 @@ import (
 
 // Checkout opens the repository whose working tree is dir itself, and returns the
 // commit that is checked out: the zero id if go-git finds none. The store is
-// never nil. go-git's PlainOpen would refuse a partial or a sparse clone.
+// never nil, and holds no file open until it is read.
 func Checkout(dir string) (s *Store, head object.ID, err error) {
 	private := filepath.Join(dir, ".git")
 	// In a linked working tree, .git is a file that names the directory with HEAD,

@@ -90,6 +90,9 @@ func TestEveryObjectIsFound(t *testing.T) {
 
 // go-git garbles these when it follows the deltas itself.
 func TestLargeDeltasThatCopyOutOfOrder(t *testing.T) {
+	if testing.Short() {
+		t.Skip("large inputs")
+	}
 	rng, source := rand.NewChaCha8([32]byte{}), gittest.New(t)
 	blocks := make([]string, 8)
 	for i := range blocks {

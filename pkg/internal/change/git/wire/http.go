@@ -29,7 +29,7 @@ func (c *Client) exchange(ctx context.Context, endpoint string, body []byte, rea
 	watchdog := time.AfterFunc(c.stall, func() { cancel(errors.New("the server stopped answering")) })
 	defer watchdog.Stop()
 
-	response, err := c.send(ctx, endpoint, body)
+	response, err := c.send(ctx, endpoint, body) //nolint:bodyclose // it is closed below; the closure misleads the linter
 	if err != nil {
 		return err
 	}
