@@ -25,7 +25,8 @@ func retry[T any](ctx context.Context, opts Options, tries uint, try backoff.Ope
 		err = last.Err
 	}
 	if err != nil && ctx.Err() != nil {
-		err = ctx.Err()
+		var none T
+		return none, ctx.Err()
 	}
 	return result, err
 }

@@ -72,6 +72,13 @@ func TestCancelEndsAWait(t *testing.T) {
 	f.gh.Inject(githubtest.Fault{Status: 403, Body: `{"message":"You have exceeded a secondary rate limit."}`})
 	equal(t, fault.Is(errOf(c.Repository(ctx)), fault.Cancelled), true)
 	equal(t, pause, time.Minute)
+
+	// After a server's error too, the cancel is the cause, and not that error.
+	ctx, cancel = context.WithCancel(t.Context())
+	defer cancel()
+	f.gh.Inject(githubtest.Fault{Status: 502})
+	c = f.client(github.Options{RetryDelay: time.Minute, OnRetry: func(string, time.Duration) { cancel() }})
+	equal(t, fault.Is(errOf(c.Repository(ctx)), fault.Cancelled), true)
 }
 
 func TestShortLimitIsWaitedOut(t *testing.T) {
