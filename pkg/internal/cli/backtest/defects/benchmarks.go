@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -151,6 +152,9 @@ func decode[T goldenFile | []aacrSample](content string, into *T) error {
 		return fmt.Errorf("line %d is not JSON: %w", line(e.Offset), e)
 	}
 	if e, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		if e.Type.Kind() == reflect.Int {
+			return fmt.Errorf("line %d: %s must be digits alone, with no point or quotes", line(e.Offset), e.Field)
+		}
 		return fmt.Errorf("line %d: %s cannot be a JSON %s", line(e.Offset), cmp.Or(e.Field, "a pull request"), e.Value)
 	}
 	return err

@@ -14,6 +14,7 @@ import (
 var head = strings.Repeat("a", 40)
 
 func fixture(t testing.TB, name string) string {
+	t.Helper()
 	data, err := os.ReadFile(filepath.Join("testdata", name))
 	if err != nil {
 		t.Fatal(err)
@@ -59,7 +60,8 @@ func TestABenchmarkThatWouldBeMisreadIsRefused(t *testing.T) {
 		saved(t, "x.json", "{}"):                            "lacks pr.repo",
 		saved(t, "x.json", `[{"repo": "org/app"}]`):         "item 1 lacks githubPrUrl",
 		spoilt(golden, `"tp_fp": "fp"`, `"tp_fp": "maybe"`): "finding 4 needs",
-		spoilt(golden, `: 12,`, `: "12",`):                  "line 3: pr.pr_number cannot be a JSON string",
+		spoilt(golden, `: 12,`, `: "12",`):                  "line 3: pr.pr_number must be digits alone",
+		saved(t, "x.json", "[1]"):                           "a pull request cannot be a JSON number",
 		spoilt(golden, `"b.go"`, `""`):                      "has no path",
 		spoilt(golden, head, "abc"):                         "is not a commit",
 		spoilt(aacr, `"left"`, `"LEFT"`):                    "comment 4 of item 1 needs",
