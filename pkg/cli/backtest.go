@@ -25,11 +25,16 @@ import (
 	"github.com/org/review/pkg/internal/github/host"
 )
 
-const defaultSample = 20
+const (
+	defaultSample = 20
+	maxRepeat     = 10
+)
 
 type backtestCommand struct {
-	Last         *int        `short:"n" xor:"sample" placeholder:"N" help:"How many of the last merged pull requests. By default 20, or with --defects those that it names."`
+	Last         *int        `short:"n" xor:"sample" placeholder:"N" help:"How many of the last merged pull requests. By default 20, or with --defects those that it names. With --regressions, how many of those."`
 	PR           []int       `name:"pr" xor:"sample" placeholder:"N" help:"These pull requests instead."`
+	Regressions  bool        `help:"Review past regressions and as many quiet changes, and show what each strictness blocks."`
+	Repeat       *int        `placeholder:"N" help:"With --regressions, review each N times, and show how often the verdict flips."`
 	Config       []string    `sep:"none" placeholder:"FILE" help:"A YAML file of inputs, laid over the flags. Give two to compare them."`
 	Policy       string      `placeholder:"DIR" help:"A directory on this machine to read in place of the repository's policy-dir."`
 	Defects      string      `placeholder:"FILE" help:"Known defects, for precision and recall: a CSV file (pull request, path, lines), ReviewBench's golden directory, or AACR-Bench's positive_samples.json."`
@@ -83,6 +88,12 @@ func (cmd backtestCommand) check() error {
 		return fault.Usagef("the budget is not an amount").Hintf("set it above zero, or leave it out for none")
 	case cmd.Tolerance < 0:
 		return fault.Usagef("--tolerance is %d", cmd.Tolerance).Hintf("give a number of lines, 0 or more")
+	case cmd.Regressions && (len(cmd.PR) > 0 || cmd.Defects != ""):
+		return fault.Usagef("--regressions chooses and labels the pull requests itself").Hintf("leave out --pr and --defects; --last says how many regressions")
+	case cmd.Repeat != nil && !cmd.Regressions:
+		return fault.Usagef("--repeat is part of the test on regressions").Hintf("add --regressions")
+	case cmd.Repeat != nil && (*cmd.Repeat < 1 || *cmd.Repeat > maxRepeat):
+		return fault.Usagef("--repeat is %d", *cmd.Repeat).Hintf("give the number of reviews of each pull request, from 1 to %d", maxRepeat)
 	case len(cmd.Config) > 2:
 		return fault.Usagef("there are %d configurations", len(cmd.Config)).Hintf("compare two at a time; one that is finished costs nothing again")
 	}
@@ -107,13 +118,10 @@ func (cmd backtestCommand) survey(ctx context.Context, c console, progress *prog
 	if b.Pipeline, err = c.remotePipeline(repo, config.Inputs{}, progress); err != nil {
 		return b, e, err
 	}
-	numbers, last := cmd.PR, defaultSample
-	if cmd.Last != nil {
-		last = *cmd.Last
-	} else if len(numbers) == 0 {
-		numbers = slices.Collect(maps.Keys(b.Known))
+	if cmd.Repeat != nil {
+		b.Repeat = *cmd.Repeat
 	}
-	if b.Sample, err = backtest.Choose(ctx, b.Pipeline.GitHub, numbers, last, b.Known); err != nil {
+	if b.Sample, err = cmd.choose(ctx, b); err != nil {
 		return b, e, err
 	}
 	if b.Journal, err = backtest.OpenJournal(cmd.Dir); err != nil {
@@ -121,6 +129,19 @@ func (cmd backtestCommand) survey(ctx context.Context, c console, progress *prog
 	}
 	e, err = b.Survey(ctx)
 	return b, e, err
+}
+
+func (cmd backtestCommand) choose(ctx context.Context, b *backtest.Backtest) (backtest.Sample, error) {
+	numbers, last := cmd.PR, defaultSample
+	if cmd.Last != nil {
+		last = *cmd.Last
+	} else if len(numbers) == 0 {
+		numbers = slices.Collect(maps.Keys(b.Known))
+	}
+	if cmd.Regressions {
+		return backtest.ChooseRegressions(ctx, b.Pipeline.GitHub, last, b.Pipeline.Info)
+	}
+	return backtest.Choose(ctx, b.Pipeline.GitHub, numbers, last, b.Known)
 }
 
 // agrees asks a person at a terminal. A script has agreed by running the command.

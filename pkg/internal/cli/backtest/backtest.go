@@ -11,7 +11,8 @@
 // backtest finds its units there, and a changed one finds none.
 //
 // Package defects reads known defects, which score.go holds the findings against.
-// Package show writes a report for people.
+// Package regressions finds past regressions and quiet changes, which levels.go counts
+// for each strictness. Package show writes a report for people.
 package backtest
 
 import (
@@ -56,11 +57,13 @@ type Backtest struct {
 	// Tolerance lines away from its defect.
 	Known     defects.Known
 	Tolerance int
+	// Repeat is how many times each review is made, to see how often its verdict flips.
+	Repeat int
 	// Ended hears of each review that Run finishes.
 	Ended func(string)
 
 	// trials are in the order of the pull requests, so that two configurations have
-	// come equally far when a backtest stops.
+	// come equally far when a backtest stops. The repeats come after all first reviews.
 	trials []*trial
 	// policyAt keeps a push to the default branch from changing the policy half-way.
 	policyAt string
@@ -70,7 +73,9 @@ type Backtest struct {
 type trial struct {
 	pull          review.PullRequest
 	configuration *Configuration
-	change        review.Change
+	// repeat is 0 for the first review.
+	repeat int
+	change review.Change
 	// key is where its units are in the journal, once the change is known.
 	key     string
 	missing []review.Task
@@ -85,9 +90,11 @@ func (b *Backtest) Survey(ctx context.Context) (Estimate, error) {
 			return Estimate{}, err
 		}
 	}
-	for _, pull := range b.Sample.Pulls {
-		for i := range b.Configurations {
-			b.trials = append(b.trials, &trial{pull: pull, configuration: &b.Configurations[i]})
+	for repeat := range max(b.Repeat, 1) {
+		for _, pull := range b.Sample.Pulls {
+			for i := range b.Configurations {
+				b.trials = append(b.trials, &trial{pull: pull, configuration: &b.Configurations[i], repeat: repeat})
+			}
 		}
 	}
 	group, ctx := errgroup.WithContext(ctx)
@@ -141,19 +148,28 @@ func endsAll(f *fault.Error) bool {
 }
 
 func (b *Backtest) name(t *trial) string {
-	if len(b.Configurations) == 1 {
-		return fmt.Sprintf("#%d", t.pull.Number)
+	name := fmt.Sprintf("#%d", t.pull.Number)
+	if len(b.Configurations) > 1 {
+		name += " with " + t.configuration.Name
 	}
-	return fmt.Sprintf("#%d with %s", t.pull.Number, t.configuration.Name)
+	if t.repeat > 0 {
+		name += fmt.Sprintf(" (review %d)", t.repeat+1)
+	}
+	return name
 }
 
 func (b *Backtest) target(t *trial) pipeline.Target {
-	return pipeline.Target{Number: t.pull.Number, Head: t.pull.Head, Preview: true, PolicyAt: b.policyAt}
+	target := pipeline.Target{Number: t.pull.Number, Head: t.pull.Head, Preview: true, PolicyAt: b.policyAt}
+	if b.Sample.Selection != nil {
+		// Every blocker is then weighed, and its grades tell what each strictness would do.
+		target.Strictness = review.Normal
+	}
+	return target
 }
 
 func (b *Backtest) pipeline(t *trial) pipeline.Pipeline {
 	p := b.Pipeline
-	p.Inputs.Reviewing = t.configuration.inputsFor(t.pull.Number)
+	p.Inputs.Reviewing = t.configuration.inputsFor(t.pull.Number, t.repeat)
 	p.Warn = func(message string) { b.Pipeline.Warn(b.name(t) + ": " + message) }
 	p.Store = b.shelf(t)
 	return p
@@ -161,6 +177,9 @@ func (b *Backtest) pipeline(t *trial) pipeline.Pipeline {
 
 func (b *Backtest) shelf(t *trial) *shelf {
 	id := review.Hash(b.Pipeline.ServerURL, strconv.FormatInt(t.pull.Repository.ID, 10), strconv.Itoa(t.pull.Number), t.pull.Head, t.configuration.fingerprint())
+	if t.repeat > 0 { // a repeat must not find the first review's answers
+		id = review.Hash(id, strconv.Itoa(t.repeat))
+	}
 	return &shelf{journal: b.Journal, trial: id, saved: map[review.Unit]bool{}}
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/org/review/pkg/internal/base/fault"
+	"github.com/org/review/pkg/internal/cli/backtest/regressions"
 	"github.com/org/review/pkg/internal/config"
 	"github.com/org/review/pkg/internal/engine/engines"
 	"github.com/org/review/pkg/internal/engine/meter"
@@ -60,7 +61,7 @@ func (b Budget) limits(in config.Reviewing) meter.Limits {
 type Estimate struct {
 	Version      int `json:"version"`
 	PullRequests int `json:"pull_requests"`
-	// Reviews is one for each pull request and configuration. Left of them need Units
+	// Reviews is one for each pull request, configuration and repeat. Left of them need Units
 	// more passes over a batch.
 	Reviews int `json:"reviews"`
 	Left    int `json:"reviews_left"`
@@ -75,10 +76,12 @@ type Estimate struct {
 	Agents bool         `json:"agents"`
 	Spent  review.Usage `json:"spent"`
 	Budget Budget       `json:"budget,omitzero"`
+	// Selection is set in a test on regressions.
+	Selection *regressions.Selection `json:"selection,omitempty"`
 }
 
 func (b *Backtest) estimate() Estimate {
-	e := Estimate{Version: Version, PullRequests: len(b.Sample.Pulls), Reviews: len(b.trials), Spent: b.spent(), Budget: b.Budget}
+	e := Estimate{Version: Version, PullRequests: len(b.Sample.Pulls), Reviews: len(b.trials), Spent: b.spent(), Budget: b.Budget, Selection: b.Sample.Selection}
 	projectable := true
 	for i := range b.Configurations {
 		projectable = b.estimateFor(&b.Configurations[i], &e) && projectable

@@ -172,10 +172,13 @@ func (c Configuration) fingerprint() string {
 }
 
 // inputsFor gives each review a place of its own for its transcripts.
-func (c Configuration) inputsFor(number int) config.Reviewing {
+func (c Configuration) inputsFor(number, repeat int) config.Reviewing {
 	in := c.Inputs
 	if in.OutputDir != "" {
 		in.OutputDir = filepath.Join(in.OutputDir, c.Name, strconv.Itoa(number))
+		if repeat > 0 {
+			in.OutputDir += "-" + strconv.Itoa(repeat+1)
+		}
 	}
 	return in
 }

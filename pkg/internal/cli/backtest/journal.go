@@ -141,6 +141,18 @@ func (j *Journal) spent(key string) (usage review.Usage, seconds float64) {
 	return usage, seconds
 }
 
+// spentOnPasses is what a review would have cost without its weighing.
+func (j *Journal) spentOnPasses(key string) (usage review.Usage) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	for _, e := range j.entries[key] {
+		if e.Result.Pass != review.WeighingPass {
+			usage = usage.Plus(e.Result.Usage)
+		}
+	}
+	return usage
+}
+
 // A shelf is one trial's share of the journal, as the history of its review. It keeps
 // results and no verdict, so each run works the verdict out again.
 type shelf struct {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/org/review/pkg/internal/base/fault"
+	"github.com/org/review/pkg/internal/cli/backtest/regressions"
 	"github.com/org/review/pkg/internal/review"
 )
 
@@ -35,6 +36,9 @@ type Report struct {
 	Comparison     *Comparison  `json:"comparison,omitempty"`
 	Pulls          []Pull       `json:"pull_requests"`
 	Spent          review.Usage `json:"spent"`
+	// Selection and Repeat are set in a test on regressions.
+	Selection *regressions.Selection `json:"selection,omitempty"`
+	Repeat    int                    `json:"repeat,omitempty"`
 	// Notes say where a figure may mislead.
 	Notes []string `json:"notes,omitempty"`
 }
@@ -60,6 +64,12 @@ type Review struct {
 	// Usage and Seconds add up the units, failed attempts included.
 	Usage   review.Usage `json:"usage"`
 	Seconds float64      `json:"seconds"`
+	// The rest is set in a test on regressions, where Status is that at review.Normal.
+	BlockedAt []review.Strictness `json:"blocked_at,omitzero"`
+	FlipsAt   []review.Strictness `json:"flips_at,omitempty"`
+	Repeats   []Review            `json:"repeats,omitempty"`
+	// passes is Usage without the weighing.
+	passes review.Usage
 }
 
 func (r Review) decided() bool { return r.Status == Accepted || r.Status == Blocked }
@@ -80,6 +90,7 @@ type Summary struct {
 	Usage   review.Usage `json:"usage"`
 	Seconds float64      `json:"seconds"`
 	Score   *Score       `json:"score,omitempty"`
+	Levels  []Level      `json:"strictness,omitempty"`
 }
 
 // A Reason is how many blockers are of one category.
@@ -99,19 +110,25 @@ type Comparison struct {
 
 // Complete reports whether every review has a verdict.
 func (r Report) Complete() bool {
-	return !slices.ContainsFunc(r.Configurations, func(s Summary) bool { return s.Failed+s.Pending > 0 })
+	return !slices.ContainsFunc(r.Pulls, func(p Pull) bool { return undecided(p.Reviews) })
+}
+
+// undecided reports whether any of the reviews, or of their repeats, lacks a verdict.
+func undecided(reviews []Review) bool {
+	return slices.ContainsFunc(reviews, func(r Review) bool { return !r.decided() || undecided(r.Repeats) })
 }
 
 func (b *Backtest) report(reverts map[int]Revert, doubt string, stopped *fault.Error) Report {
-	r := Report{Version: Version, Repository: b.Pipeline.Repository, Stopped: stopped, Spent: b.spent()}
-	for trials := range slices.Chunk(b.trials, len(b.Configurations)) {
+	r := Report{Version: Version, Repository: b.Pipeline.Repository, Stopped: stopped, Spent: b.spent(), Selection: b.Sample.Selection, Repeat: b.Repeat}
+	firsts := b.trials[:len(b.Sample.Pulls)*len(b.Configurations)]
+	for trials := range slices.Chunk(firsts, len(b.Configurations)) {
 		pr := trials[0].pull
 		pull := Pull{Number: pr.Number, Title: pr.Title, URL: pr.URL, Head: pr.Head, Merged: pr.Merged}
 		if by, ok := reverts[pr.Number]; ok && !pr.Merged.IsZero() {
 			pull.Reverted = &by
 		}
 		for _, t := range trials {
-			pull.Reviews = append(pull.Reviews, b.reviewOf(t))
+			pull.Reviews = append(pull.Reviews, b.withRepeats(t))
 		}
 		r.Pulls = append(r.Pulls, pull)
 		r.Notes = append(r.Notes, b.misplaced(trials[0])...)
@@ -121,15 +138,34 @@ func (b *Backtest) report(reverts map[int]Revert, doubt string, stopped *fault.E
 		if b.Known != nil {
 			summary.Score = score(r.Pulls, i, b.Known, b.Tolerance)
 		}
+		if r.Selection != nil {
+			summary.Levels = levels(r.Pulls, i, r.Selection)
+		}
 		r.Configurations = append(r.Configurations, summary)
 	}
 	if len(b.Configurations) == 2 {
 		r.Comparison = compare(r.Pulls)
 	}
+	for _, t := range b.trials[len(firsts):] {
+		if t.outcome != nil && t.outcome.Failure != nil {
+			r.Notes = append(r.Notes, b.name(t)+" failed, and is left out of the flips: "+t.outcome.Failure.Cause)
+		}
+	}
 	if doubt != "" {
 		r.Notes = append(r.Notes, "Reverts may be missing: "+doubt+".")
 	}
 	return r
+}
+
+func (b *Backtest) withRepeats(first *trial) Review {
+	out := b.reviewOf(first)
+	for _, t := range b.trials {
+		if t.repeat > 0 && t.pull.Number == first.pull.Number && t.configuration == first.configuration {
+			out.Repeats = append(out.Repeats, b.reviewOf(t))
+		}
+	}
+	out.FlipsAt = out.flips()
+	return out
 }
 
 func (b *Backtest) reviewOf(t *trial) Review {
@@ -139,6 +175,9 @@ func (b *Backtest) reviewOf(t *trial) Review {
 	if o := t.outcome; o != nil {
 		out.Status, out.Basis, out.Failure = Status(o.Status.String()), o.Basis, o.Failure
 		out.Blockers, out.Followups = append(out.Blockers, o.Blockers...), append(out.Followups, o.Followups...)
+	}
+	if b.Sample.Selection != nil && out.decided() {
+		out.BlockedAt, out.passes = blockedAt(*t.outcome), b.Journal.spentOnPasses(t.key)
 	}
 	return out
 }

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/org/review/pkg/internal/cli/backtest/regressions"
 	"github.com/org/review/pkg/internal/github"
 	"github.com/org/review/pkg/internal/review"
 )
@@ -47,6 +48,9 @@ type search struct {
 
 // findReverts also returns why it may have missed some, or "".
 func findReverts(ctx context.Context, gh *github.Client, sample Sample) (map[int]Revert, string) {
+	if sample.Selection != nil {
+		return revertsIn(sample.Selection), ""
+	}
 	s := search{gh: gh, sample: sample, found: map[int]Revert{}, unplaced: map[string]Revert{}}
 	merged := slices.DeleteFunc(slices.Clone(sample.Pulls), func(p review.PullRequest) bool { return p.Merged.IsZero() })
 	if len(merged) == 0 {
@@ -57,6 +61,17 @@ func findReverts(ctx context.Context, gh *github.Client, sample Sample) (map[int
 		s.doubt = err.Error()
 	}
 	return s.found, s.doubt
+}
+
+// revertsIn spares a second search where the one for regressions has read the history.
+func revertsIn(selection *regressions.Selection) map[int]Revert {
+	found := map[int]Revert{}
+	for _, choice := range selection.Choices {
+		if e := choice.Revert; e != nil {
+			found[choice.Number] = Revert{By: e.By, URL: e.URL}
+		}
+	}
+	return found
 }
 
 func (s *search) readPulls(ctx context.Context, oldest review.PullRequest) (err error) {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/org/review/pkg/internal/base/fault"
 	"github.com/org/review/pkg/internal/cli/backtest/defects"
+	"github.com/org/review/pkg/internal/cli/backtest/regressions"
 	"github.com/org/review/pkg/internal/github"
 	"github.com/org/review/pkg/internal/review"
 )
@@ -17,6 +18,8 @@ type Sample struct {
 	Pulls []review.PullRequest
 	// latest is set if nothing was merged after these that is not among them.
 	latest bool
+	// Selection, if not nil, says which are regressions and which are quiet.
+	Selection *regressions.Selection
 }
 
 // Choose returns the pull requests with these numbers, or with none the last ones
@@ -39,6 +42,21 @@ func Choose(ctx context.Context, gh *github.Client, numbers []int, last int, kno
 	}
 	for i, pull := range s.Pulls {
 		s.Pulls[i].Head = cmp.Or(known[pull.Number].Commit, pull.Head)
+	}
+	return s, nil
+}
+
+// ChooseRegressions returns up to count regressions, each followed by a quiet change.
+func ChooseRegressions(ctx context.Context, gh *github.Client, count int, info func(string)) (s Sample, err error) {
+	if s.Selection, err = regressions.Find(ctx, gh, count, info); err != nil {
+		return s, err
+	}
+	for _, choice := range s.Selection.Choices {
+		pull, err := gh.PullRequest(ctx, choice.Number)
+		if err != nil {
+			return s, err
+		}
+		s.Pulls = append(s.Pulls, pull)
 	}
 	return s, nil
 }

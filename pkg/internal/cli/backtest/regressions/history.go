@@ -16,12 +16,17 @@ const (
 	maxMerges  = 3000
 	maxCommits = 6000
 	maxLookups = 200
+	maxBeyond  = 300
 )
 
 // shortID is the least that a text can give of a commit's id.
 const shortID = 7
 
-var temporary = regexp.MustCompile(`(?i)\btemporarily\b|^(?:te?mp|temporary):`)
+// These are matched against a title.
+var (
+	temporary   = regexp.MustCompile(`(?i)\btemporarily\b|^(?:te?mp|temporary):`)
+	branchMerge = regexp.MustCompile(`(?i)^merge (?:back |branch )?\S+ (?:back )?(?:into|to) \S+$`)
+)
 
 // A change is a merged pull request, with what was later said of it.
 type change struct {
@@ -70,9 +75,10 @@ func readHistory(ctx context.Context, gh *github.Client, info func(string)) (*hi
 	return h, h.readTexts(ctx)
 }
 
-// readCommits goes back along a branch until it has passed every merge.
+// readCommits goes back along a branch until it has passed every merge, and some way
+// further, since a pull request's own commits come after its merge in that order.
 func (h *history) readCommits(ctx context.Context, branch string) error {
-	ahead := map[string]github.Merge{}
+	ahead, beyond := map[string]github.Merge{}, 0
 	for _, merge := range h.merges {
 		ahead[merge.Commit] = merge
 	}
@@ -84,7 +90,10 @@ func (h *history) readCommits(ctx context.Context, branch string) error {
 		}
 		h.positions[commit.ID[:min(len(commit.ID), shortID)]] = len(h.commits)
 		h.commits = append(h.commits, commit)
-		return len(ahead) > 0 && len(h.commits) < maxCommits
+		if len(ahead) == 0 {
+			beyond++
+		}
+		return beyond < maxBeyond && len(h.commits) < maxCommits
 	})
 }
 
@@ -125,13 +134,17 @@ func (h *history) readTexts(ctx context.Context) error {
 
 func (c *change) note(kind Kind, e *Evidence) {
 	c.mentioned = true
-	switch {
-	case kind == Named:
+	switch kind {
+	case Named:
 		c.cause = e
-	case kind == Reverted:
+	case Reverted:
 		c.revert = e
 	}
 }
+
+// newWork is false for a revert and for a merge of one branch into another, whose
+// content has been through review before.
+func (c *change) newWork() bool { return !c.reverts() && !branchMerge.MatchString(c.Title) }
 
 // meantToLast is false for a change whose revert says nothing against it: one that calls
 // itself temporary, and a revert, which is reverted in order to try again.

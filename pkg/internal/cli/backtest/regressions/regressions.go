@@ -109,7 +109,7 @@ func choose(changes []*change, count int) *Selection {
 			named = append(named, c)
 		case c.revert != nil && c.meantToLast():
 			reverted = append(reverted, c)
-		case !c.mentioned && !c.reverts() && c.Merged.Before(s.QuietBefore):
+		case !c.mentioned && c.newWork() && c.Merged.Before(s.QuietBefore):
 			quiet = append(quiet, c)
 		}
 	}

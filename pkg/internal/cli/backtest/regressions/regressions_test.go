@@ -35,6 +35,7 @@ func TestEachRegressionGetsTheMostSimilarQuietChange(t *testing.T) {
 		merged(8, 120, 100, "cited"),
 		merged(9, 121, 100, "by a bot"),
 		merged(10, 122, 100, "Revert something"),
+		merged(15, 122, 100, "Merge release-2 into main"),
 		merged(11, 123, 0, "empty"),
 		merged(12, 124, 300, "too large"),
 		merged(13, 125, 120, "like in size, and near in time"),

@@ -31,6 +31,8 @@ func Page(r backtest.Report) ([]byte, error) {
 		"dollars":    dollars, "line": line, "status": status, "duration": duration, "percent": percent, "ratio": ratio,
 		"blocked": blocked, "scored": scored, "count": text.Count, "location": render.Location,
 		"outcomes": outcomes, "reasons": reasonBars, "tokens": tokenColumns, "time": timeColumns,
+		"searched": searched, "group": group, "why": why, "quote": quote, "result": result,
+		"dots": dots, "interval": interval, "meanCost": meanCost, "repeatWords": repeatWords,
 	}).Parse(markup)
 	if err != nil {
 		return nil, err

@@ -7,6 +7,7 @@ import (
 
 	"github.com/org/review/pkg/internal/base/fault"
 	"github.com/org/review/pkg/internal/cli/backtest"
+	"github.com/org/review/pkg/internal/cli/backtest/regressions"
 	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/verdict"
 )
@@ -18,7 +19,10 @@ func saying(words string) backtest.Report {
 	}}
 	failure := &fault.Error{Cause: words, Hint: words}
 	summary := backtest.Summary{Name: words, Reviewers: words, Blocked: 1, Reasons: []backtest.Reason{{Category: words, Blockers: 1}}, Score: &backtest.Score{}}
+	summary.Levels = []backtest.Level{{Strictness: review.High, Flips: &backtest.Rate{}}}
+	evidence := &regressions.Evidence{By: words, URL: "javascript:" + words, Quote: words}
 	return backtest.Report{
+		Selection:  &regressions.Selection{Notes: []string{words}, Choices: []regressions.Choice{{Number: 1, Title: words, Kind: regressions.Named, Evidence: evidence}}},
 		Repository: words, Stopped: failure, Notes: []string{words},
 		Configurations: []backtest.Summary{summary, summary}, Comparison: &backtest.Comparison{OnlyFirst: []int{1}},
 		Pulls: []backtest.Pull{{
@@ -54,8 +58,11 @@ func TestOthersTextAddsNoMarkup(t *testing.T) {
 }
 
 func TestOthersTextAddsNoLineOrEscapeToTheTerminal(t *testing.T) {
-	got := Terminal(saying(hostile))
-	if strings.ContainsAny(got, "\x1b\u202e\r\t") || strings.Count(got, "\n") != strings.Count(Terminal(saying("harmless")), "\n") {
+	printed := func(r backtest.Report) string {
+		return Estimate(backtest.Estimate{Selection: r.Selection}) + Terminal(r)
+	}
+	got := printed(saying(hostile))
+	if strings.ContainsAny(got, "\x1b\u202e\r\t") || strings.Count(got, "\n") != strings.Count(printed(saying("harmless")), "\n") {
 		t.Errorf("got:\n%s", got)
 	}
 }

@@ -19,6 +19,7 @@ const tableTitle = 60
 // Estimate says what is left to do, and what that may cost.
 func Estimate(e backtest.Estimate) string {
 	var out strings.Builder
+	out.WriteString(selection(e.Selection))
 	fmt.Fprintf(&out, "%s: %d of %s left, in %s to a model.\n",
 		text.Count(e.PullRequests, "pull request"), e.Left, text.Count(e.Reviews, "review"), text.Count(e.Units, "question"))
 	if e.Units > 0 {
@@ -56,6 +57,9 @@ func Terminal(r backtest.Report) string {
 		fmt.Fprintf(&out, "\nBoth block %d, and neither blocks %d.\nOnly %s blocks: %s\nOnly %s blocks: %s\n", c.Both, c.Neither,
 			line(r.Configurations[0].Name), numbers(c.OnlyFirst), line(r.Configurations[1].Name), numbers(c.OnlySecond))
 	}
+	if words := repeatWords(r); words != "" {
+		fmt.Fprintln(&out, words)
+	}
 	for _, note := range r.Notes {
 		fmt.Fprintf(&out, "Note: %s\n", line(note))
 	}
@@ -66,6 +70,9 @@ func Terminal(r backtest.Report) string {
 func table(out io.Writer, r backtest.Report) {
 	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	fmt.Fprint(w, "PR\t")
+	if r.Selection != nil {
+		fmt.Fprint(w, "KIND\t")
+	}
 	for _, s := range r.Configurations {
 		heading := "RESULT"
 		if r.Comparison != nil {
@@ -76,8 +83,11 @@ func table(out io.Writer, r backtest.Report) {
 	fmt.Fprintln(w, "REVERTED\tTITLE")
 	for _, pull := range r.Pulls {
 		fmt.Fprintf(w, "#%d\t", pull.Number)
+		if r.Selection != nil {
+			fmt.Fprintf(w, "%s\t", group(r.Selection.Of(pull.Number)))
+		}
 		for _, review := range pull.Reviews {
-			fmt.Fprintf(w, "%s\t%s\t%s\t", status(review), humanize.Comma(review.Usage.Tokens()), duration(review.Seconds))
+			fmt.Fprintf(w, "%s\t%s\t%s\t", result(review), humanize.Comma(review.Usage.Tokens()), duration(review.Seconds))
 		}
 		reverted := "-"
 		if pull.Reverted != nil {
@@ -113,6 +123,9 @@ func totals(out io.Writer, s backtest.Summary, named bool) {
 		fmt.Fprintf(out, "%s (%s)\n", line(s.Name), line(s.Reviewers))
 	}
 	fmt.Fprintf(out, "Blocked:   %s", ratio(blocked(s)))
+	if s.Levels != nil {
+		fmt.Fprint(out, " at normal")
+	}
 	if s.Failed+s.Pending > 0 {
 		fmt.Fprintf(out, "; without a verdict: %d failed, %d not run", s.Failed, s.Pending)
 	}
@@ -128,5 +141,8 @@ func totals(out io.Writer, s backtest.Summary, named bool) {
 		fmt.Fprintf(out, "Against the known defects, %s:\n", scored(*score))
 		fmt.Fprintf(out, "  blockers:      precision %s, recall %s\n", ratio(score.Blockers.Precision), ratio(score.Blockers.Recall))
 		fmt.Fprintf(out, "  all findings:  precision %s, recall %s\n", ratio(score.All.Precision), ratio(score.All.Recall))
+	}
+	if s.Levels != nil {
+		levelTable(out, s.Levels)
 	}
 }
