@@ -22,6 +22,7 @@ const FileName = "config.yml"
 type File struct {
 	Exclude       Globs         `json:"exclude" yaml:"exclude" jsonschema_description:"Paths that are listed in the comment, and not reviewed."`
 	Strictness    Level         `json:"strictness,omitempty" yaml:"strictness" jsonschema:"enum=high,enum=normal,enum=low,default=normal" jsonschema_description:"How much a blocker must weigh to block. With high, nothing is weighed and every blocker blocks."`
+	Incremental   bool          `json:"incremental" yaml:"incremental" jsonschema:"default=true" jsonschema_description:"Whether a later round reviews only the push. With false, every round reviews the whole change."`
 	ConvergeAfter Count         `json:"converge-after" yaml:"converge-after" jsonschema:"minimum=0,default=0" jsonschema_description:"After this many rounds that each fixed a blocker, a new blocker on unchanged lines becomes a follow-up. 0 means never."`
 	MaxRebuttals  Count         `json:"max-rebuttals" yaml:"max-rebuttals" jsonschema:"minimum=0,default=3" jsonschema_description:"Rebuttals for one content, and as many edits of the title or body."`
 	Override      Role          `json:"override" yaml:"override" jsonschema:"enum=write,enum=maintain,enum=admin,enum=off,default=maintain" jsonschema_description:"The least role that may override."`
@@ -41,7 +42,7 @@ type File struct {
 
 // DefaultFile is what holds without a config.yml, or with a broken one.
 func DefaultFile() File {
-	return File{Strictness: "normal", MaxRebuttals: 3, Override: "maintain", Merge: "person", DeepLabel: "deep-review"}
+	return File{Strictness: "normal", Incremental: true, MaxRebuttals: 3, Override: "maintain", Merge: "person", DeepLabel: "deep-review"}
 }
 
 // Globs are doublestar patterns over paths from the repository's root.

@@ -22,7 +22,7 @@ func Rules(in Inputs, file File) gate.Rules {
 	return gate.Rules{
 		Reuse: in.Reuse, HearRebuttals: in.IncludePRComments, RebuttalFrom: gate.Audience(in.RebuttalFrom),
 		MaxAppeals: int(file.MaxRebuttals), ConvergeAfter: int(file.ConvergeAfter), Override: file.Override.Least(),
-		Strictness: review.Strictness(file.Strictness), Bots: file.Bots, AutoMergeBots: file.AutoMergeBots,
+		Incremental: file.Incremental, Strictness: review.Strictness(file.Strictness), Bots: file.Bots, AutoMergeBots: file.AutoMergeBots,
 	}
 }
 

@@ -85,7 +85,12 @@ func (v View) footer() []string {
 			facts = append(facts, text.Count(n, "file")+" shortened")
 		}
 	}
-	if v.Round > 0 {
+	switch s := v.Outcome.Scope; {
+	case s != nil && s.First == s.Last:
+		facts = append(facts, fmt.Sprintf("round %d read %s, and round %d covers the rest", v.Round, text.Clip(s.Read, 100), s.Last))
+	case s != nil:
+		facts = append(facts, fmt.Sprintf("round %d read %s, and rounds %d to %d cover the rest", v.Round, text.Clip(s.Read, 100), s.First, s.Last))
+	case v.Round > 0:
 		facts = append(facts, fmt.Sprintf("round %d", v.Round))
 	}
 	return facts

@@ -82,6 +82,10 @@ type Outcome struct {
 	// Fixes counts the signed rounds so far that each fixed a blocker.
 	Fixes int
 
+	// Converged is set once converge-after has let a blocker go, in this round or in one that it builds on.
+	Converged bool
+	// Scope is nil if this round read the whole change.
+	Scope *Scope
 	// Unasked counts the open blockers that an overlapping run raised on other content,
 	// too late to be put to this round.
 	Unasked int

@@ -58,7 +58,7 @@ func (e *Evidence) check(ctx context.Context, claimed verdict.Finding) review.Fi
 	f.Path = e.resolve(ctx, f.Path)
 	commits := e.Change.Commits
 	// The head comes first, since its lines are those of the pull request's diff.
-	for _, at := range []place{{commits.Head, f.Path}, {commits.Merge, f.Path}, {commits.MergeBase, e.oldPath(f.Path)}} {
+	for _, at := range []place{{commits.Head, f.Path}, {commits.Merge, f.Path}, {commits.MergeBase, e.oldPath(f.Path)}, {e.Previous, f.Path}} {
 		src := e.source(ctx, at)
 		if src == nil {
 			continue
@@ -153,6 +153,9 @@ func (e *Evidence) unchanged(ctx context.Context, file string, now *source, span
 }
 
 func (e *Evidence) source(ctx context.Context, at place) *source {
+	if at.commit == "" {
+		return nil
+	}
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if src, seen := e.sources[at]; seen {

@@ -63,7 +63,7 @@ func Fingerprint(passes []review.Pass, in config.Reviewing) string {
 // prompt is the data of prompts/review.md and weigh.md.
 type prompt struct {
 	Marker, ReviewDir, Policy, Pass, Focus string
-	Tools, Writable, Sources               bool
+	Tools, Writable, Sources, Push         bool
 	Round, Batch, Batches                  int
 
 	Words, Files, Diff, Since, Rebuttal, Withdrawn, Prior, Findings string
@@ -98,7 +98,7 @@ func (m Model) prompt(ctx context.Context, task review.Task, again *repair) (_ s
 
 func (m Model) basePrompt(again *repair) prompt {
 	b := m.Brief
-	return prompt{ReviewDir: b.ReviewDir, Policy: strings.TrimSpace(b.Policy.Project), Tools: m.Tools, Writable: m.Writable, Sources: b.Sources, Repair: again}
+	return prompt{ReviewDir: b.ReviewDir, Policy: strings.TrimSpace(b.Policy.Project), Tools: m.Tools, Writable: m.Writable, Sources: b.Sources, Push: b.Work.Push != nil, Repair: again}
 }
 
 func (m Model) diff(batch int) string {

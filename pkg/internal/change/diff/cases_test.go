@@ -337,33 +337,48 @@ func TestLineRanges(t *testing.T) {
 	}
 }
 
-func TestSince(t *testing.T) {
-	base := numberedLines("line %d", 30)
-	with := func(s, line string) string { return strings.Replace(s, "line 15\n", line+"\n", 1) }
-	moved := "upstream\n" + strings.Replace(base, "line 14", "fourteen", 1)
+// pushed gives two rounds' diffs of files, each from one version to another, and returns the push.
+func pushed(t *testing.T, rounds ...gittest.Files) (*Diff, error) {
 	source := gittest.New(t)
 	repo := openLocal(t, source)
-	round := func(before, after gittest.Files) *Diff {
-		return must(Compare(t.Context(), repo, source.Commit("from", before), source.Commit("to", after), Options{}))
+	var commits []string
+	for _, files := range rounds {
+		commits = append(commits, source.Commit("version", files))
 	}
-	first := round(
-		gittest.Files{"same": base, "rebased": base, "fixed": base, "both": base, "reverted": base, "mode": base, "a.png": png + "1"},
-		gittest.Files{"same": with(base, "x"), "rebased": with(base, "x"), "fixed": with(base, "bug"), "both": with(base, "bug"), "reverted": "", "mode": with(base, "x"), "a.png": png + "2"})
-	second := round(
-		gittest.Files{"same": base, "rebased": moved, "fixed": base, "both": moved, "mode": base, "a.png": png + "3"},
-		gittest.Files{"same": with(base, "x"), "rebased": with(moved, "x"), "fixed": with(base, "fix"), "both": with(moved, "fix"), "new": "1\n", "mode": gittest.Executable(with(base, "x")), "a.png": png + "4"})
+	compare := func(i int) *Diff { return must(Compare(t.Context(), repo, commits[i], commits[i+1], Options{})) }
+	return Push(t.Context(), compare(0), compare(2), commits[3])
+}
+
+func TestPush(t *testing.T) {
+	base := numberedLines("line %d", 30)
+	with := func(s, line string) string { return strings.Replace(s, "line 15\n", line+"\n", 1) }
+	far, near := "upstream\n"+base, strings.Replace(base, "line 14", "fourteen", 1)
+	push := must(pushed(t,
+		gittest.Files{"same": base, "rebased": base, "near": base, "fixed": base, "both": base, "undone": base, "reverted": base, "taken": base, "mode": base, "a.png": png + "1"},
+		gittest.Files{
+			"same": with(base, "x"), "rebased": with(base, "x"), "near": with(base, "x"), "fixed": with(base, "bug"), "both": with(base, "bug"), "undone": with(base, "x"),
+			"reverted": with(base, "x"), "taken": with(base, "x"), "mode": with(base, "x"), "a.png": png + "2", "dropped": "for a while\n",
+		},
+		gittest.Files{"same": base, "rebased": far, "near": near, "fixed": base, "both": far, "undone": far, "reverted": far, "taken": with(base, "x"), "mode": base, "a.png": png + "3"},
+		gittest.Files{
+			"same": with(base, "x"), "rebased": with(far, "x"), "near": with(near, "x"), "fixed": with(base, "fix"), "both": with(far, "fix"), "undone": with(base, "x"),
+			"reverted": far, "taken": with(base, "x"), "mode": gittest.Executable(with(base, "x")), "a.png": png + "4", "new": "1\n",
+		}))
 	want := map[string]string{
-		"a.png": "+binary content", "both": " -line 15\n-+bug\n++fix\n", "fixed": "-bug\n15+fix\n",
-		"mode": "new mode 100755", "new": "new to the review", "reverted": "no longer in the change",
+		"near": wholeNote, "fixed": "-bug\n15+fix\n", "both": "-bug\n16+fix\n", "undone": "-upstream\n", "reverted": "-x\n16+line 15\n",
+		"mode": "new mode 100755", "a.png": wholeNote, "new": "1+1\n", "dropped": "-for a while\n",
 	}
-	updates := must(Since(t.Context(), first, second))
-	for _, u := range updates {
-		if contains(t, u.Text, want[u.Path]); want[u.Path] == "" {
-			t.Errorf("needless update:\n%s", u.Text)
+	for _, f := range push.Files() {
+		if contains(t, push.Text(f.Path()), want[f.Path()]); want[f.Path()] == "" {
+			t.Errorf("needless:\n%s", push.Text(f.Path()))
 		}
 	}
-	if len(updates) != len(want) {
-		t.Errorf("%d updates, want %d", len(updates), len(want))
+	if len(push.Files()) != len(want) {
+		t.Errorf("%d files, want %d", len(push.Files()), len(want))
+	}
+	// At first a is renamed to b. Then b is a file of its own.
+	if _, err := pushed(t, gittest.Files{"a": base}, gittest.Files{"b": base}, gittest.Files{"a": base}, gittest.Files{"a": base, "b": "other\n"}); !errors.Is(err, ErrMoved) {
+		t.Errorf("a move that cannot be followed gives %v", err)
 	}
 }
 

@@ -6,7 +6,7 @@
 // and [Diff.Batches], a readable rendering in which every changed line is in
 // exactly one batch. That rendering shortens lock files (locks.go), embedded
 // images (images.go) and very long lines (longlines.go). [Generated] reads
-// linguist-generated from a trusted commit, [Since] compares two rounds' diffs,
+// linguist-generated from a trusted commit, [Push] compares two rounds' diffs,
 // and [Diff.Ranges] and [ChangedLines] locate changes by line number.
 // [Diff.Unexplained] holds the diff against what the merge really does.
 //

@@ -250,24 +250,26 @@ func TestALongListSpansBatches(t *testing.T) {
 func TestALaterRoundIsShortenedToo(t *testing.T) {
 	f, source := lockFormats[0], gittest.New(t)
 	repo := openLocal(t, source)
+	var to string
 	round := func(base, head int, image string) *Diff {
 		tree := func(bumped int, image string) gittest.Files {
 			return gittest.Files{f.name: f.write(9, func(i int) bool { return i == bumped || i == base }, nil), "a.svg": "data:image/png;base64," + image + "\n"}
 		}
-		from, to := source.Commit("from", tree(base, plot(0))), source.Commit("to", tree(head, image))
+		from := source.Commit("from", tree(base, plot(0)))
+		to = source.Commit("to", tree(head, image))
 		d := must(Compare(t.Context(), repo, from, to, Options{}))
 		roundTrip(t, source, d, from, to)
 		return d
 	}
 	first := round(-1, 2, plot(1))
+	push := func(now *Diff) *Diff { return must(Push(t.Context(), first, now, to)) }
 	for _, base := range []int{-1, 7} { // the same base, and one that moved
-		updates := must(Since(t.Context(), first, round(base, 4, plot(2))))
-		contains(t, updates[0].Text, imageMark)
-		contains(t, updates[1].Text, "~pkg4 1.0.0 → 1.1.0")
-		lacks(t, updates[0].Text+updates[1].Text, "sha512-", "iVBOR")
+		shown := push(round(base, 4, plot(2))).Batches(BatchBytes)[0].Text
+		contains(t, shown, imageMark, "~pkg4 1.0.0 → 1.1.0")
+		lacks(t, shown, "sha512-", "iVBOR")
 	}
-	if updates := must(Since(t.Context(), first, round(7, 2, plot(1)))); len(updates) > 0 {
-		t.Errorf("a rebase alone gives %v", updates)
+	if files := push(round(7, 2, plot(1))).Files(); len(files) > 0 {
+		t.Errorf("a rebase alone gives %v", files)
 	}
 }
 

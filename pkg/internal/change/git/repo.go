@@ -75,11 +75,12 @@ func (r *Repo) Close() (err error) {
 	return err
 }
 
-// Commit is a commit's links.
+// Commit is a commit's links, and its message.
 type Commit struct {
 	ID      string
 	Tree    string
 	Parents []string
+	Message string
 }
 
 // Commit returns a commit that was fetched, or that the local repository holds.
@@ -96,7 +97,7 @@ func (r *Repo) Commit(commit string) (Commit, error) {
 	if err := parsed.Decode(object.Of(object.CommitKind, data)); err != nil {
 		return Commit{}, r.unreadable(id, err)
 	}
-	c := Commit{ID: id.String(), Tree: parsed.TreeHash.String()}
+	c := Commit{ID: id.String(), Tree: parsed.TreeHash.String(), Message: parsed.Message}
 	for _, parent := range parsed.ParentHashes {
 		c.Parents = append(c.Parents, parent.String())
 	}

@@ -11,7 +11,6 @@ import (
 
 	"github.com/org/review/pkg/internal/base/fault"
 	"github.com/org/review/pkg/internal/base/text"
-	"github.com/org/review/pkg/internal/change/diff"
 	"github.com/org/review/pkg/internal/config"
 	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/internal/review/gate"
@@ -19,8 +18,10 @@ import (
 )
 
 const (
-	// maxListed is how many changed files a prompt names. The staged list has all.
-	maxListed = 300
+	// maxListed is how many changed files a prompt names, and maxRelisted how many when it
+	// has only the push. The staged list has all.
+	maxListed, maxRelisted       = 300, 30
+	maxMessages, maxMessageBytes = 30, 1500
 	// maxSince bounds a batch's account of what changed since the last round, which
 	// only points into the diff.
 	maxSince = 100_000
@@ -55,34 +56,43 @@ func (p *Prepared) Brief(ctx context.Context, req Request, work gate.Work, warn 
 	rand.Read(proof)
 	brief := &reviewer.Brief{
 		Policy: p.Policy, ReviewDir: p.Inputs.ReviewDir, Work: work, Batches: slices.Clone(p.shown),
-		Words: words, Files: listFiles(p.Change.Files), Proof: hex.EncodeToString(proof),
+		Words: words + p.messages(ctx, warn), Files: listFiles(p.Change.Files, work.Push != nil), Proof: hex.EncodeToString(proof),
 	}
-	if previous := work.Round.Previous; previous.Head != "" {
-		if err := p.since(ctx, previous, brief.Batches); err != nil {
+	if previous := work.Round.Previous; previous.Head != "" && work.Push == nil {
+		if err := p.pointOut(ctx, previous, brief.Batches); err != nil {
 			warn("the passes are not told what changed since the last round: " + err.Error())
 		}
 	}
 	return brief, nil
 }
 
-// since gives each batch its share of what changed since an earlier round.
-func (p *Prepared) since(ctx context.Context, previous review.Commits, batches []reviewer.Batch) error {
-	if err := p.Repo.Fetch(ctx, previous.MergeBase, previous.Head); err != nil {
-		return err
-	}
-	before, err := p.compare(ctx, previous)
+// pointOut gives each batch of a whole review its share of what changed since an earlier round.
+func (p *Prepared) pointOut(ctx context.Context, previous review.Commits, batches []reviewer.Batch) error {
+	e, err := p.since(ctx, previous)
 	if err != nil {
 		return err
 	}
-	updates, err := diff.Since(ctx, before, p.diff)
-	for _, update := range updates {
-		b := &batches[max(0, slices.IndexFunc(p.batches, func(b diff.Batch) bool { return slices.Contains(b.Paths, update.Path) }))]
-		if len(b.Since)+len(update.Text) > maxSince {
-			update.Text = text.Line(update.Path) + " changed too; there is no room here to show how.\n"
+	for _, f := range e.push.Files() {
+		b, update := &batches[p.Change.BatchOf(f.Path(), 1)-1], e.push.Text(f.Path())
+		if len(b.Since)+len(update) > maxSince {
+			update = text.Line(f.Path()) + " changed too; there is no room here to show how.\n"
 		}
-		b.Since += update.Text
+		b.Since += update
 	}
-	return err
+	return nil
+}
+
+// messages lists the newest commits' messages. They only add context, so a failure is a warning.
+func (p *Prepared) messages(ctx context.Context, warn func(string)) string {
+	messages, err := p.Repo.Messages(ctx, p.Change.Commits.Head, p.Change.Commits.MergeBase)
+	if err != nil {
+		warn("the passes are not given the commits' messages: " + err.Error())
+	}
+	var out strings.Builder
+	for _, message := range messages[max(0, len(messages)-maxMessages):] {
+		fmt.Fprintf(&out, "\nA commit's message: %s\n", text.Clip(strings.TrimSpace(text.Newlines(message)), maxMessageBytes))
+	}
+	return out.String()
 }
 
 func (req Request) describe() string {
@@ -104,10 +114,14 @@ func bodyOf(body string) string {
 	return cmp.Or(strings.TrimSpace(text.Newlines(body)), "(no description)")
 }
 
-func listFiles(files []review.File) string {
+func listFiles(files []review.File, again bool) string {
+	limit := maxListed
+	if again {
+		limit = maxRelisted
+	}
 	var out strings.Builder
 	fmt.Fprintf(&out, "The whole change has %s:\n", text.Count(len(files), "file"))
-	for _, f := range files[:min(len(files), maxListed)] {
+	for _, f := range files[:min(len(files), limit)] {
 		what := fmt.Sprintf("+%d -%d", f.Added, f.Deleted)
 		switch {
 		case f.Excluded != "":
@@ -117,7 +131,7 @@ func listFiles(files []review.File) string {
 		}
 		fmt.Fprintf(&out, "%s (%s)\n", text.Line(f.Path()), what)
 	}
-	if left := len(files) - maxListed; left > 0 {
+	if left := len(files) - limit; left > 0 {
 		fmt.Fprintf(&out, "and %d more\n", left)
 	}
 	return out.String()

@@ -130,13 +130,13 @@ func (p *Prepared) checkProposedPolicy(ctx context.Context) error {
 
 // policyHash covers the whole policy directory, not only the files in use: a
 // rejection stands whoever the reviewers, so naming other passes must not lift it.
-func (p *Prepared) policyHash(ctx context.Context) (string, error) {
+func (p *Prepared) policyHash(ctx context.Context, files []review.File) (string, error) {
 	dir, err := p.Repo.Lookup(ctx, p.Change.Commits.Base, p.Inputs.PolicyPath(""))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return "", err
 	}
 	parts := []string{dir.ID.String(), p.Policy.Project}
-	for _, f := range p.Change.Files {
+	for _, f := range files {
 		if f.Excluded != "" {
 			parts = append(parts, f.Path())
 		}

@@ -32,8 +32,9 @@ type Prepared struct {
 	// Passes have their engines as the labels and the changed paths decide.
 	Passes []review.Pass
 
-	diff    *diff.Diff
-	batches []diff.Batch
+	diff *diff.Diff
+	// earlier is the last comparison with an earlier round, which the gate and the brief both ask for.
+	earlier *earlier
 	// shown has the batches as the passes get them.
 	shown []reviewer.Batch
 }
@@ -55,7 +56,7 @@ func Compare(ctx context.Context, repo *git.Repo, in config.Reviewing, commits r
 		return nil, err
 	}
 	c := &p.Change
-	c.Files, p.batches = p.diff.Files(), p.diff.Batches(file.BatchLimit())
+	c.Files = p.diff.Files()
 	if err := p.checkMerge(ctx); err != nil {
 		return nil, err
 	}
@@ -63,26 +64,33 @@ func Compare(ctx context.Context, repo *git.Repo, in config.Reviewing, commits r
 		return nil, err
 	}
 	p.Passes = config.Deepen(passes, in, file, labels, c.Files)
-	wide := slices.ContainsFunc(in.WithFallback(p.Passes), func(pass review.Pass) bool {
-		facts, _ := engines.Lookup(pass.Engine) // the static pass has none
-		return !facts.ReadsFiles && !pass.Static()
-	})
-	for i, batch := range p.batches {
-		shown := reviewer.Batch{Diff: batch.Text}
-		if wide {
-			shown.Wide = batch.Wide()
-		}
-		p.shown = append(p.shown, shown)
-		c.Batches = append(c.Batches, review.Batch{
-			Paths: batch.Paths, Bytes: len(shown.Diff), WideBytes: len(shown.Wide), Digest: review.Hash(shown.Diff)[:16], Ends: diff.Ends(p.batches, i),
-		})
-	}
+	c.Batches, p.shown = p.batch(p.diff)
 	c.Hashes = review.Hashes{Content: review.ContentHash(c.Files), Reviewers: reviewer.Fingerprint(p.Passes, in)}
-	if c.Hashes.Policy, err = p.policyHash(ctx); err != nil {
+	if c.Hashes.Policy, err = p.policyHash(ctx, c.Files); err != nil {
 		return nil, err
 	}
 	c.Owned, err = ownership(ctx, repo, commits.Base, c.Files)
 	return p, err
+}
+
+// batch splits a diff for the passes.
+func (p *Prepared) batch(d *diff.Diff) (batches []review.Batch, texts []reviewer.Batch) {
+	wide := slices.ContainsFunc(p.Inputs.WithFallback(p.Passes), func(pass review.Pass) bool {
+		facts, _ := engines.Lookup(pass.Engine) // the static pass has none
+		return !facts.ReadsFiles && !pass.Static()
+	})
+	parts := d.Batches(p.Policy.BatchLimit())
+	for i, batch := range parts {
+		shown := reviewer.Batch{Diff: batch.Text}
+		if wide {
+			shown.Wide = batch.Wide()
+		}
+		texts = append(texts, shown)
+		batches = append(batches, review.Batch{
+			Paths: batch.Paths, Bytes: len(shown.Diff), WideBytes: len(shown.Wide), Digest: review.Hash(shown.Diff)[:16], Ends: diff.Ends(parts, i),
+		})
+	}
+	return batches, texts
 }
 
 // compare diffs two commits under the base's exclusions.

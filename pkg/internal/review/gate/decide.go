@@ -13,7 +13,7 @@ import (
 // Decide turns the results of the work into its outcome. It accepts only if
 // every unit has exactly one verdict and no blocker stands.
 func Decide(w Work, report review.Report, r Rules) review.Outcome {
-	o := review.Outcome{Fixes: w.Fixes, Rejected: w.Rejected}
+	o := review.Outcome{Fixes: w.Fixes, Rejected: w.Rejected, Converged: w.Converged, Scope: w.Scope}
 	j := judge{work: w, Outcome: &o}
 	report = slices.Concat(w.Cached, report)
 	for _, task := range w.Tasks {
@@ -51,7 +51,12 @@ func Decide(w Work, report review.Report, r Rules) review.Outcome {
 		o.Blockers = review.Add(o.Blockers, f)
 	}
 	o.Results = append(o.Results, j.weighings...)
-	o.Followups = review.Without(slices.Concat(j.lowered, review.Without(o.Followups, j.lowered)), o.Blockers)
+	for _, f := range slices.Concat(j.lowered, review.Without(w.Followups, slices.Concat(j.lowered, o.Followups))) {
+		o.Followups = review.Add(o.Followups, f)
+	}
+	// What was a blocker until it was weighed comes first.
+	o.Followups = review.Without(o.Followups, o.Blockers)
+	slices.SortStableFunc(o.Followups, func(a, b review.Finding) int { return cmp.Compare(min(len(b.Holds), 1), min(len(a.Holds), 1)) })
 	o.Fixed, o.Withdrawn, o.Refuted = review.Without(o.Fixed, o.Blockers), review.Without(o.Withdrawn, o.Blockers), review.Without(o.Refuted, slices.Concat(o.Blockers, j.lowered))
 	if j.conclude(); o.Status != review.Failed {
 		j.merge()
@@ -75,8 +80,8 @@ type judge struct {
 	*review.Outcome
 	work Work
 	// open is the blockers that were put to this round, and raised those in its verdicts.
-	open, raised          []review.Finding
-	converging, converged bool
+	open, raised []review.Finding
+	converging   bool
 	// weighings are the round's, and lowered the blockers that they made follow-ups.
 	weighings review.Report
 	lowered   []review.Finding
@@ -164,7 +169,7 @@ func (j *judge) enter(result review.Result) {
 		case j.converging && mayWait(f):
 			f.Note = fmt.Sprintf("Left for later: its lines have not changed, and %d rounds have each fixed a blocker.", j.Fixes)
 			j.postpone(result.Pass, f)
-			j.converged = true
+			j.Converged = true
 		default:
 			j.weigh(result.Pass, f)
 		}
@@ -208,7 +213,7 @@ func (j *judge) conclude() {
 		j.Status, j.Basis = review.Reject, review.Reviewed
 	case !slices.ContainsFunc(j.Results, func(r review.Result) bool { return !r.Abstained && r.Pass != review.WeighingPass }):
 		j.Failure = fault.New("no pass could read this change").Hintf("add a pass with a model to `passes`")
-	case j.converged:
+	case j.Converged:
 		j.Status, j.Basis = review.Accept, review.Converged
 	default:
 		j.Status, j.Basis = review.Accept, review.Reviewed

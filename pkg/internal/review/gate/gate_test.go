@@ -253,7 +253,7 @@ func TestBlockersGoToTheirPassAndToTheBatchWithTheirLine(t *testing.T) {
 	p.Change = &review.Change{Batches: []review.Batch{{Paths: []string{"a", "b"}, Ends: map[string]int{"b": 100}}, {Paths: []string{"b"}}}}
 	p.Traces.Places = map[string]Place{blocker("moved").ID: {"b", 101}}
 	var got []string
-	for _, task := range p.assign([]review.Finding{
+	for _, task := range p.assign(*p.Change, []review.Finding{
 		raised("early", "b", 100, "adversarial"), raised("late", "b", 101, "adversarial"), raised("moved", "b", 1, "adversarial"), raised("outside", "c", 1, "adversarial"),
 		raised("orphan", "b", 200, "dropped"), raised("cycle", "b", 200, "imports"), raised("a model's", "a", 1, "imports"),
 	}) {

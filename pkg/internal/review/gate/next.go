@@ -21,7 +21,9 @@ type Situation struct {
 	Change   *review.Change
 	Override *review.Override
 	Rebuttal *review.Rebuttal
-	Traces   Traces
+	// Push is what has changed since the round that Link gives, if that could be worked out.
+	Push   *review.Push
+	Traces Traces
 }
 
 // Traces is what only the repository can tell about earlier findings.
@@ -65,7 +67,8 @@ type Step struct {
 //  3. A rejection of this content stands, unless a new appeal answers it.
 //  4. With an open blocker that cannot be read, there can be no verdict.
 //  5. A trusted acceptance of this content holds, if no later round has followed it.
-//  6. Otherwise the units that have no trusted result are reviewed.
+//  6. So does the last verdict, if a push has changed nothing that is reviewed.
+//  7. Otherwise what no trusted round or result covers is reviewed.
 //
 // Without Rules.Reuse, 3 and 5 apply only once this run's own review is finished.
 func Next(s history.State, in Situation, r Rules) Step {
@@ -94,6 +97,9 @@ func Next(s history.State, in Situation, r Rules) Step {
 	}
 	if accepted := p.acceptance(); accepted != nil {
 		return p.accept(*accepted)
+	}
+	if link := p.pushedOn(); link != nil && len(p.Push.Batches) == 0 && len(p.standing) == 0 {
+		return p.carryOver(*link)
 	}
 	return p.begin()
 }

@@ -5,14 +5,19 @@ import (
 
 	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/internal/review/history"
+	"github.com/org/review/pkg/verdict"
 )
 
 // Remember returns what the history must learn from the outcome of some work, be it
-// finished or not. Its entry has version 0 as long as no unit has given a verdict.
+// finished or not.
 func Remember(in Situation, w Work, o review.Outcome) history.State {
-	version := 0
-	for _, result := range o.Results {
-		if result.Failure == nil && !result.Cached {
+	version, verdicts := 0, 0
+	for i, result := range o.Results {
+		if result.Failure != nil || result.Cached {
+			continue
+		}
+		// The weighings come after the tasks' results.
+		if verdicts++; i >= len(w.Tasks) || result.Decision == verdict.Reject || len(w.Tasks[i].Open) > 0 {
 			version++
 		}
 	}
@@ -25,7 +30,7 @@ func Remember(in Situation, w Work, o review.Outcome) history.State {
 		o.Followups, o.Fixed, o.Withdrawn, o.Refuted = nil, nil, nil, nil
 	}
 	news := in.news(w.Round, version, o)
-	news.Entries[0].Trusted = !w.Doubtful
+	news.Entries[0].Trusted, news.Entries[0].Verdicts = !w.Doubtful, verdicts
 	for _, f := range o.Withdrawn {
 		news.Withdrawn = append(news.Withdrawn, history.Withdrawal{Finding: f, Blob: in.Change.Blob(f.Path), Trusted: !w.Doubtful})
 	}

@@ -7,6 +7,8 @@ type Rules struct {
 	Passes []review.Pass
 	// Reuse lets an earlier verdict on the same content stand.
 	Reuse bool
+	// Incremental lets a round build on the one before, and review only what that has not.
+	Incremental bool
 	// HearRebuttals is false when no comment may reach a prompt.
 	HearRebuttals bool
 	RebuttalFrom  Audience

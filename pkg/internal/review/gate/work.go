@@ -16,6 +16,12 @@ type Work struct {
 	// runs already have for some.
 	Tasks  []review.Task `json:"tasks"`
 	Cached review.Report `json:"cached,omitempty"`
+	// Push is set if the tasks' batches are the push's, and not the whole change's.
+	Push *review.Push `json:"push,omitempty"`
+	// Scope, Followups and Converged come from the round that this one builds on, if any.
+	Scope     *review.Scope    `json:"scope,omitempty"`
+	Followups []review.Finding `json:"followups,omitempty"`
+	Converged bool             `json:"converged,omitempty"`
 	// Rebuttal and Withdrawn go to the passes.
 	Rebuttal  *review.Rebuttal `json:"rebuttal,omitempty"`
 	Withdrawn []Withdrawal     `json:"withdrawn,omitempty"`
@@ -130,13 +136,14 @@ func (p position) plan(w Work, open []review.Finding) Step {
 			w.Fixes = e.Outcome.Fixes
 		}
 	}
-	w.Withdrawn, w.Tasks, w.Strictness = p.withdrawals(open), p.assign(open), p.Strictness
+	batches := p.narrow(&w, open)
+	w.Withdrawn, w.Strictness = p.withdrawals(open), p.Strictness
 	if p.Reuse {
 		w.Weighed = p.weighed(w.Round)
 	}
 	for i := range w.Tasks {
 		task := &w.Tasks[i]
-		task.Key = p.keyOf(*task, w.Round)
+		task.Key = p.keyOf(*task, batches[task.Batch-1], w.Round)
 		if result, trusted := p.cached(*task, w.Rejected); result != nil && p.Reuse {
 			w.Cached, w.Doubtful = append(w.Cached, *result), w.Doubtful || !trusted
 		}
@@ -165,9 +172,9 @@ func (p position) withdrawals(open []review.Finding) (list []Withdrawal) {
 
 // assign lists the units, and gives each open blocker to one of them: in the pass
 // that raised it, or else the first with a model; and in the batch that holds its line.
-func (p position) assign(open []review.Finding) (tasks []review.Task) {
+func (p position) assign(c review.Change, open []review.Finding) (tasks []review.Task) {
 	for _, pass := range p.Passes {
-		for batch := range p.Change.Batches {
+		for batch := range c.Batches {
 			if batch == 0 || !pass.Static() {
 				tasks = append(tasks, review.Task{Unit: review.Unit{Pass: pass.Name, Batch: batch + 1}})
 			}
@@ -183,7 +190,7 @@ func (p position) assign(open []review.Finding) (tasks []review.Task) {
 		pass, place := p.Passes[max(i, 0)], cmp.Or(p.Traces.Places[f.ID], Place{f.Path, f.Line})
 		unit := review.Unit{Pass: pass.Name, Batch: 1}
 		if !pass.Static() {
-			unit.Batch = p.Change.BatchOf(place.Path, place.Line)
+			unit.Batch = c.BatchOf(place.Path, place.Line)
 		}
 		task := &tasks[slices.IndexFunc(tasks, func(t review.Task) bool { return t.Unit == unit })]
 		task.Open = append(task.Open, f)
@@ -193,8 +200,8 @@ func (p position) assign(open []review.Finding) (tasks []review.Task) {
 
 // keyOf digests what a unit is given. The description is left out unless its edit is
 // an appeal, so that a new title does not throw finished units away.
-func (p position) keyOf(task review.Task, round history.Round) string {
-	parts := []string{p.ContentKey, p.Reviewers, task.Pass, p.Change.Batches[task.Batch-1].Digest, fmt.Sprint(round.Appeals)}
+func (p position) keyOf(task review.Task, batch review.Batch, round history.Round) string {
+	parts := []string{p.ContentKey, p.Reviewers, task.Pass, batch.Digest, fmt.Sprint(round.Appeals)}
 	for _, a := range round.Heard {
 		if a.Kind == history.ByRebuttal {
 			parts = append(parts, a.Text)

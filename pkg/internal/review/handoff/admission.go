@@ -30,6 +30,8 @@ type Admission struct {
 	Passes []review.Pass `json:"passes"`
 	// Work is nil if there is nothing to review.
 	Work *gate.Work `json:"work,omitempty"`
+	// Push is set if the change can be compared with the last round's.
+	Push *review.Push `json:"push,omitempty"`
 	// Rebuttal is the latest, whether or not the work hears it.
 	Rebuttal *review.Rebuttal `json:"rebuttal,omitempty"`
 	// Self is the identity whose records the work rests on.

@@ -28,8 +28,10 @@ func ShardName(s config.Shard) string {
 type Expected struct {
 	Admission string
 	Commits   review.Commits
-	Passes    []review.Pass
-	Tasks     []review.Task
+	// Previous is the last round's head, or "".
+	Previous string
+	Passes   []review.Pass
+	Tasks    []review.Task
 }
 
 // Gather reads the results for the expected tasks from the reports below a
@@ -99,7 +101,7 @@ func (want Expected) vet(r review.Result) (review.Result, error) {
 	if u := r.Usage; min(u.Input, u.Cached, u.Output) < 0 || max(u.Input, u.Output) > 1<<40 || u.CostUSD < 0 {
 		return r, errors.New("its usage is impossible")
 	}
-	commits := []string{"", want.Commits.Head, want.Commits.Merge, want.Commits.MergeBase}
+	commits := []string{"", want.Commits.Head, want.Commits.Merge, want.Commits.MergeBase, want.Previous}
 	severities := []verdict.Severity{verdict.Blocker, verdict.Important, verdict.Nit}
 	categories := []verdict.Category{verdict.Correctness, verdict.Security, verdict.DataLoss, verdict.Performance, verdict.Design, verdict.Tests, verdict.Docs}
 	for _, f := range slices.Concat(r.Blockers, r.Followups) {

@@ -40,6 +40,7 @@ type Report struct {
 	Fixed     []review.Finding `json:"fixed,omitempty"`
 	Withdrawn []review.Finding `json:"withdrawn,omitempty"`
 	Refuted   []review.Finding `json:"refuted,omitempty"`
+	Scope     *review.Scope    `json:"scope,omitempty"`
 	Override  *review.Override `json:"override,omitempty"`
 
 	Results review.Report `json:"results,omitempty"`
@@ -55,7 +56,7 @@ func New(pr review.PullRequest, c review.Change, round int, o review.Outcome) Re
 		Version: Version, Status: o.Status, Basis: o.Basis, Failure: o.Failure,
 		Repository: pr.Repository.FullName, PullRequest: pr.Number, Head: c.Commits.Head, Hashes: c.Hashes, Round: round,
 		Blockers: append([]review.Finding{}, o.Blockers...), Followups: append([]review.Finding{}, o.Followups...),
-		Fixed: o.Fixed, Withdrawn: o.Withdrawn, Refuted: o.Refuted, Override: o.Override,
+		Fixed: o.Fixed, Withdrawn: o.Withdrawn, Refuted: o.Refuted, Scope: o.Scope, Override: o.Override,
 		Results: o.Results, Usage: o.Results.Spent(), Files: c.Files,
 	}
 }

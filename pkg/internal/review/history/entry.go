@@ -11,6 +11,8 @@ import (
 // An Entry is one run's work on one round.
 type Entry struct {
 	Ref
+	// Verdicts counts the units that the run has paid for. Of two copies of one version, the later has more.
+	Verdicts int
 	// Trusted is set if this run made it, or read it under our signature.
 	Trusted     bool
 	PullRequest int
@@ -23,7 +25,8 @@ type Entry struct {
 	Lost int
 }
 
-// A Ref names one version of an entry. The version rises as units end.
+// A Ref names one version of an entry. The version rises whenever its blockers may have
+// changed, and not with a unit that only approves.
 type Ref struct {
 	ID      string `json:"id"`
 	Version int    `json:"version,omitempty"`
@@ -107,14 +110,21 @@ func Blockers(entries []Entry) (list []review.Finding) {
 
 func (e Entry) key() string { return fmt.Sprint(e.ID, ":", e.Trusted) }
 
-func (e Entry) covers(other Entry) bool { return e.ID == other.ID && e.Version >= other.Version }
+func (e Entry) covers(other Entry) bool { return e.ID == other.ID && e.compare(other) >= 0 }
+
+func (e Entry) compare(other Entry) int {
+	return cmp.Or(cmp.Compare(e.Version, other.Version), cmp.Compare(e.Verdicts, other.Verdicts))
+}
+
+// Empty reports whether the entry has no verdict of any kind, and so nothing to remember.
+func (e Entry) Empty() bool { return e.Version == 0 && e.Verdicts == 0 }
 
 // laterEntry picks the later version. Two copies of one version differ in how much a
 // record had room for; and format 1 does not say what a round follows, so that is
 // worked out from whichever of its comments are left.
 func laterEntry(a, b Entry) Entry {
-	if a.Version != b.Version {
-		return greater(a, b, cmp.Compare(a.Version, b.Version))
+	if order := a.compare(b); order != 0 {
+		return greater(a, b, order)
 	}
 	e := greater(a, b, cmp.Or(cmp.Compare(b.Lost, a.Lost), cmp.Compare(a.size(), b.size()), cmp.Compare(a.PullRequest, b.PullRequest)))
 	if !slices.Equal(a.Round.Follows, b.Round.Follows) {

@@ -23,6 +23,7 @@ type record2 struct {
 
 type storedEntry struct {
 	Ref
+	Verdicts int `json:"verdicts,omitempty"`
 	// Trusted counts only in a record that is signed.
 	Trusted     bool          `json:"trusted,omitempty"`
 	PullRequest int           `json:"pull_request,omitempty"`
@@ -46,6 +47,8 @@ type storedOutcome struct {
 	Results   []storedResult   `json:"results,omitempty"`
 	ByModel   bool             `json:"by_model,omitempty"`
 	Fixes     int              `json:"fixes,omitempty"`
+	Converged bool             `json:"converged,omitempty"`
+	Scope     *review.Scope    `json:"scope,omitempty"`
 	Origin    *review.Run      `json:"origin,omitempty"`
 }
 
@@ -115,7 +118,7 @@ func newRecord(at Address, s State, pages shelf) record2 {
 		o := e.Outcome
 		stored := storedOutcome{
 			Status: o.Status, Basis: o.Basis, Rejected: o.Rejected, Followups: o.Followups,
-			Fixed: o.Fixed, Withdrawn: o.Withdrawn, Refuted: o.Refuted, ByModel: o.ByModel, Fixes: o.Fixes,
+			Fixed: o.Fixed, Withdrawn: o.Withdrawn, Refuted: o.Refuted, ByModel: o.ByModel, Fixes: o.Fixes, Converged: o.Converged, Scope: o.Scope,
 		}
 		stored.Blockers, stored.Paged = pages.split(o.Blockers)
 		for _, r := range o.Results {
@@ -123,7 +126,7 @@ func newRecord(at Address, s State, pages shelf) record2 {
 			result.Blockers, result.Paged = pages.split(r.Blockers)
 			stored.Results = append(stored.Results, result)
 		}
-		rec.Entries = append(rec.Entries, storedEntry{e.Ref, e.Trusted, e.PullRequest, e.Run, e.Round, stored, e.Lost})
+		rec.Entries = append(rec.Entries, storedEntry{e.Ref, e.Verdicts, e.Trusted, e.PullRequest, e.Run, e.Round, stored, e.Lost})
 	}
 	return rec
 }
@@ -135,7 +138,7 @@ func (rec record2) state(signed bool, pages shelf) State {
 		s.Withdrawn[i].Trusted = s.Withdrawn[i].Trusted && signed
 	}
 	for _, stored := range rec.Entries {
-		e := Entry{Ref: stored.Ref, Trusted: stored.Trusted && signed, PullRequest: stored.PullRequest, Run: stored.Run, Round: stored.Round}
+		e := Entry{Ref: stored.Ref, Verdicts: stored.Verdicts, Trusted: stored.Trusted && signed, PullRequest: stored.PullRequest, Run: stored.Run, Round: stored.Round}
 		e.Outcome, e.Lost = stored.Outcome.read(pages)
 		e.Lost += min(max(stored.Lost, 0), maxCount)
 		e.Round.Number = min(max(e.Round.Number, 1), maxCount)
@@ -147,7 +150,7 @@ func (rec record2) state(signed bool, pages shelf) State {
 func (stored storedOutcome) read(pages shelf) (o review.Outcome, lost int) {
 	o = review.Outcome{
 		Status: stored.Status, Basis: stored.Basis, Rejected: stored.Rejected, Followups: stored.Followups,
-		Fixed: stored.Fixed, Withdrawn: stored.Withdrawn, Refuted: stored.Refuted, ByModel: stored.ByModel, Fixes: stored.Fixes,
+		Fixed: stored.Fixed, Withdrawn: stored.Withdrawn, Refuted: stored.Refuted, ByModel: stored.ByModel, Fixes: stored.Fixes, Converged: stored.Converged, Scope: stored.Scope,
 	}
 	o.Blockers, lost = pages.gather(stored.Blockers, stored.Paged)
 	for _, r := range stored.Results {

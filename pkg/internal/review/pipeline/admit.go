@@ -55,6 +55,11 @@ func Admit(ctx context.Context, env Env) (a handoff.Admission, err error) {
 		return a, err
 	}
 	a.Rebuttal = s.Rebuttal(env.rules(a))
+	if link := gate.Link(state, env.situation(a), env.rules(a)); link != nil && link.Round.Hashes != a.Change.Hashes && len(a.Change.Batches) > 0 {
+		if a.Push, err = env.Code.Push(ctx, link.Round.Commits, link.Round.Hashes); err != nil {
+			env.Info("this round reviews the whole change: " + err.Error())
+		}
+	}
 	a.Work = env.work(ctx, a, state)
 	return a, nil
 }

@@ -29,6 +29,8 @@ type Code interface {
 	// stands behind the head.
 	Open(ctx context.Context, pr review.PullRequest, vouched bool) (config.File, error)
 	Compare(ctx context.Context, pr review.PullRequest, file config.File) (Comparison, error)
+	// Push compares the change with an earlier round's. Any error means a review of the whole.
+	Push(ctx context.Context, previous review.Commits, hashes review.Hashes) (*review.Push, error)
 	Trace(ctx context.Context, s history.State) gate.Traces
 	Review(ctx context.Context, a handoff.Admission, tasks []review.Task, ended Ended) (review.Report, error)
 	// Close stops the engines, and removes every file of the run.
@@ -157,11 +159,20 @@ func (b *workbench) Compare(ctx context.Context, pr review.PullRequest, file con
 	return Comparison{b.prepared.Change, b.prepared.Passes, b.prepared.Anchors()}, err
 }
 
+func (b *workbench) Push(ctx context.Context, previous review.Commits, hashes review.Hashes) (*review.Push, error) {
+	return b.prepared.Push(ctx, previous, hashes)
+}
+
 func (b *workbench) Trace(ctx context.Context, s history.State) gate.Traces {
 	return b.prepared.Trace(ctx, s)
 }
 
 func (b *workbench) Review(ctx context.Context, a handoff.Admission, tasks []review.Task, ended Ended) (review.Report, error) {
+	if push := a.Work.Push; push != nil {
+		if err := b.prepared.Narrow(ctx, *push); err != nil {
+			return nil, err
+		}
+	}
 	job, err := b.job(ctx, a.PullRequest, tasks)
 	if err != nil {
 		return nil, err

@@ -128,5 +128,5 @@ func (env Env) rules(a handoff.Admission) gate.Rules {
 // situation has the description and the rebuttal as they were admitted: an appeal
 // that comes during a review is not heard in it.
 func (env Env) situation(a handoff.Admission) gate.Situation {
-	return gate.Situation{PullRequest: a.PullRequest, Entry: env.entry, Run: env.Run, Rebuttal: a.Rebuttal}.Of(a.Change)
+	return gate.Situation{PullRequest: a.PullRequest, Entry: env.entry, Run: env.Run, Rebuttal: a.Rebuttal, Push: a.Push}.Of(a.Change)
 }

@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -145,6 +146,30 @@ func (p *player) Compare(context.Context, review.PullRequest, config.File) (Comp
 	return Comparison{Change: p.content.change(p.head), Passes: bothPasses}, nil
 }
 
+// Push fails now and then, as for a head that cannot be fetched.
+func (p *player) Push(_ context.Context, previous review.Commits, hashes review.Hashes) (*review.Push, error) {
+	was := p.heads[previous.Head]
+	if was == nil || !p.steady && p.random.IntN(6) == 0 {
+		return nil, errors.New("it cannot be fetched")
+	}
+	push := &review.Push{Previous: previous, Hashes: hashes}
+	for file, batch := range p.content.change(p.head).Batches {
+		if batch.Digest += fmt.Sprint(" from ", was.blobs[file]); was.blobs[file] != p.content.blobs[file] {
+			push.Batches = append(push.Batches, batch)
+		}
+	}
+	return push, nil
+}
+
+// fileOf returns the file that a task's batch is.
+func fileOf(a handoff.Admission, task review.Task) int {
+	batches := a.Change.Batches
+	if a.Work.Push != nil {
+		batches = a.Work.Push.Batches
+	}
+	return int(batches[task.Batch-1].Paths[0][0] - '0')
+}
+
 func (p *player) Trace(context.Context, history.State) gate.Traces { return gate.Traces{} }
 
 func (p *player) Close() {}
@@ -162,7 +187,7 @@ func (p *player) Review(ctx context.Context, a handoff.Admission, tasks []review
 			result = p.weigh(tasks[i])
 			p.weighed(p.sighting, tasks[i], result)
 		} else {
-			result = p.answer(tasks[i], a.Work.Rebuttal != nil)
+			result = p.answer(tasks[i], fileOf(a, tasks[i]), a.Work.Rebuttal != nil)
 			p.answered(p.sighting, a, tasks[i], result)
 		}
 		p.tell("    run %d: %s gives %s %v", p.number, result.Unit, result.Decision, result.Failure)
@@ -205,7 +230,7 @@ func (p *player) weigh(task review.Task) review.Result {
 
 // answer is a model that fails now and then, and overlooks a defect half of the time.
 // So a gate that asks it again about the same content soon turns green.
-func (p *player) answer(task review.Task, rebutted bool) review.Result {
+func (p *player) answer(task review.Task, file int, rebutted bool) review.Result {
 	chance := func(n int) bool { return !p.reliable && p.random.IntN(n) == 0 }
 	r := review.Result{Unit: task.Unit, Engine: "scripted", Decision: verdict.Approve}
 	if chance(15) {
@@ -228,7 +253,7 @@ func (p *player) answer(task review.Task, rebutted bool) review.Result {
 	}
 	for _, n := range p.content.defects {
 		f := finding(n, verdict.Blocker)
-		if mine := n%2 == task.Batch-1 && bothPasses[n/2%2].Name == task.Pass; mine && review.Index(task.Open, f.ID) < 0 && !chance(2) {
+		if mine := n%2 == file && bothPasses[n/2%2].Name == task.Pass; mine && review.Index(task.Open, f.ID) < 0 && !chance(2) {
 			f.FromLatestPush = chance(5)
 			r.Decision, r.Blockers = verdict.Reject, append(r.Blockers, f)
 		}

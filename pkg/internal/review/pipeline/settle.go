@@ -66,7 +66,7 @@ func cancelled(ctx context.Context) error {
 func (env Env) progress(a handoff.Admission, o review.Outcome) history.State {
 	in, known := env.situation(a), env.thread.known
 	news := gate.Remember(in, *a.Work, o)
-	if news.Entries[0].Version == 0 {
+	if news.Entries[0].Empty() {
 		return news
 	}
 	return news.Join(known.Noting(in.Head(known, env.rules(a))))

@@ -157,7 +157,9 @@ func (env Env) readReports(a handoff.Admission, digest string) (review.Report, e
 	if len(missing) == 0 {
 		return nil, nil
 	}
-	results, err := handoff.Gather(env.Inputs.InputDir, handoff.Expected{Admission: digest, Commits: a.Change.Commits, Passes: a.Passes, Tasks: missing})
+	results, err := handoff.Gather(env.Inputs.InputDir, handoff.Expected{
+		Admission: digest, Commits: a.Change.Commits, Previous: a.Work.Round.Previous.Head, Passes: a.Passes, Tasks: missing,
+	})
 	for i := range results {
 		results[i] = reviewer.Scrubbed(results[i], env.scrub)
 	}

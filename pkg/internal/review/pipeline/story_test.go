@@ -49,8 +49,8 @@ func TestStory(t *testing.T) {
 		if s.play(); s.raced {
 			raced++
 		}
-		if s.overlaps {
-			continue // the order of events would depend on the number of writes
+		if s.overlaps || s.forged {
+			continue // the order of events, or whether a forged comment is overwritten, depends on the writes
 		}
 		other := newStory(t, seed, 1)
 		if other.play(); !slices.Equal(s.verdicts, other.verdicts) {
@@ -105,6 +105,7 @@ func newStory(t *testing.T, seed int, outputs uint64) *story {
 	if s.random.IntN(3) == 0 {
 		s.file.Strictness = "high"
 	}
+	s.file.Incremental = s.random.IntN(3) > 0
 	switch seed % 100 {
 	case 2:
 		s.size = 400
@@ -114,7 +115,7 @@ func newStory(t *testing.T, seed int, outputs uint64) *story {
 	s.pr = review.PullRequest{
 		Repository: review.Repository{ID: 7, DefaultBranch: "main"}, HeadRepositoryID: 7, Number: 1, Author: author, Title: "first", Open: true, Target: "main",
 	}
-	s.tell("seed %d: key %t, reuse %t, overlaps %t, %s", seed, s.signs, s.reuses, s.overlaps, s.file.Strictness)
+	s.tell("seed %d: key %t, reuse %t, overlaps %t, incremental %t, %s", seed, s.signs, s.reuses, s.overlaps, s.file.Incremental, s.file.Strictness)
 	return s
 }
 
@@ -148,7 +149,9 @@ func (s *story) play() {
 
 func (s *story) event() {
 	now := s.heads[s.pr.Head]
-	switch s.random.IntN(14) {
+	switch s.random.IntN(15) {
+	case 14:
+		s.push(s.add(&content{blobs: now.blobs, defects: now.defects})) // only an excluded file changes
 	case 0, 1, 2:
 		s.push(s.edited(now))
 	case 3:

@@ -135,7 +135,7 @@ func (t *thread) isPost(c review.Comment) bool { return len(t.posts(c)) > 0 }
 // learn adds to what the next comment of ours will record. An entry without any
 // verdict is not worth a write.
 func (t *thread) learn(news history.State) {
-	news.Entries = slices.DeleteFunc(slices.Clone(news.Entries), func(e history.Entry) bool { return e.Version == 0 })
+	news.Entries = slices.DeleteFunc(slices.Clone(news.Entries), history.Entry.Empty)
 	t.known = t.known.Join(news)
 }
 

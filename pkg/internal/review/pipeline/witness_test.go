@@ -15,8 +15,8 @@ import (
 // This file is the story's invariants. The witness watches what the model says and when
 // a run writes, and shares no code with the history or the gate.
 type witness struct {
-	// reviewed has the units that gave a verdict on each content.
-	reviewed map[int]map[review.Unit]bool
+	// reviewed has each version of a file on which a pass has given a verdict.
+	reviewed map[reading]bool
 	// open has, for each defect, when it was last on record as a blocker.
 	open map[int]int
 	// rejected has, for each content, the runs that have rejected it, with when.
@@ -30,9 +30,14 @@ type witness struct {
 	raced bool
 }
 
+type reading struct {
+	pass       string
+	file, blob int
+}
+
 func newWitness() witness {
 	return witness{
-		reviewed: map[int]map[review.Unit]bool{}, open: map[int]int{}, rejected: map[int]map[*sighting]int{},
+		reviewed: map[reading]bool{}, open: map[int]int{}, rejected: map[int]map[*sighting]int{},
 		withdrawn: map[[2]int]bool{}, used: map[string]int{}, paid: map[string]int{},
 	}
 }
@@ -57,7 +62,7 @@ type sighting struct {
 	blocked, unsavedBlockers []int
 	cleared                  map[int]verdict.PriorStatus
 	unsavedUnits             []string
-	verdicts                 int
+	verdicts, units          int
 	// waiting has the blockers that the weighing has yet to see, and lowered those that it let go.
 	waiting, lowered []int
 }
@@ -69,6 +74,7 @@ func (s *story) given(run *sighting, a handoff.Admission) {
 	if a.Work == nil || run.advisory {
 		return
 	}
+	run.units = len(a.Work.Tasks)
 	shown := slices.Concat(a.Work.Upheld, a.Work.Raised)
 	for _, task := range a.Work.Tasks {
 		shown = append(shown, task.Open...)
@@ -109,17 +115,15 @@ func (s *story) answered(run *sighting, a handoff.Admission, task review.Task, r
 		open = append(open, defectOf(f))
 	}
 	slices.Sort(open)
-	unit := fmt.Sprint(run.content.id, " ", task.Unit, open, run.appeals, len(a.Work.Round.Appeals))
+	unit := fmt.Sprint(run.content.id, " ", task.Unit, a.Work.Push != nil, a.Work.Round.Previous, open, run.appeals, len(a.Work.Round.Appeals))
 	if at := s.paid[unit]; at > 0 && at < run.loads[0] && s.signs && s.reuses && !s.raced {
 		s.fail("%s is paid for again", unit)
 	}
 	if result.Failure != nil {
 		return
 	}
-	if s.reviewed[run.content.id] == nil {
-		s.reviewed[run.content.id] = map[review.Unit]bool{}
-	}
-	s.reviewed[run.content.id][task.Unit], run.unsavedUnits = true, append(run.unsavedUnits, unit)
+	file := fileOf(a, task)
+	s.reviewed[reading{task.Pass, file, run.content.blobs[file]}], run.unsavedUnits = true, append(run.unsavedUnits, unit)
 	n := len(run.blocked)
 	s.note(run, result)
 	run.upheld(task)
@@ -187,7 +191,9 @@ func (s *story) recorded(run *sighting) {
 			s.rejected[run.content.id] = map[*sighting]int{}
 		}
 		s.rejected[run.content.id][run] = now
-		for _, text := range run.appeals {
+	}
+	for _, text := range run.appeals {
+		if len(run.blocked) > 0 && run.settled(s) { // until the weighing has had its say, the appeal is not lost
 			s.used[text] = cmp.Or(s.used[text], now)
 		}
 	}
@@ -195,7 +201,7 @@ func (s *story) recorded(run *sighting) {
 		s.paid[unit] = now
 	}
 	run.unsavedBlockers, run.unsavedUnits = nil, nil
-	if !run.finished && run.verdicts == 2*len(bothPasses) && run.settled(s) {
+	if !run.finished && run.units > 0 && run.verdicts == run.units && run.settled(s) {
 		run.finished = true
 		s.finished(run)
 	}
@@ -254,8 +260,12 @@ func (s *story) judge(run *sighting, result Result) {
 		if !s.overridden[run.head] {
 			s.fail("an override that does not hold has passed the head")
 		}
-	case len(s.reviewed[run.content.id]) < 2*len(bothPasses):
-		s.fail("green, with only %d units reviewed", len(s.reviewed[run.content.id]))
+	case slices.ContainsFunc(bothPasses, func(p review.Pass) bool {
+		return !s.reviewed[reading{p.Name, 0, run.content.blobs[0]}] || !s.reviewed[reading{p.Name, 1, run.content.blobs[1]}]
+	}):
+		s.fail("green, though a pass has not read one of the files as it is now")
+	case result.Outcome.Basis == review.Reviewed && run.verdicts != run.units:
+		s.fail("green, with %d of %d units reviewed", run.verdicts, run.units)
 	case len(run.blocked) > 0:
 		s.fail("green, though its own passes blocked %v", run.blocked)
 	case slices.ContainsFunc(slices.Collect(maps.Values(s.rejected[run.content.id])), func(at int) bool { return at < slices.Max(run.loads) }) && !s.raced:

@@ -77,3 +77,9 @@ func (c *Clone) leftLater(one, other string) bool {
 	later, earlier := c.answer("merge-base", "HEAD", one), c.answer("merge-base", "HEAD", other)
 	return later != earlier && earlier != "" && c.answer("merge-base", later, earlier) == earlier
 }
+
+// Log returns the messages of HEAD's commits since another, oldest first, without merges.
+func (c *Clone) Log(since string) ([]string, error) {
+	out, err := c.ask("log", "-z", "--reverse", "--no-merges", "--no-show-signature", "--format=%B", since+"..HEAD", "--")
+	return strings.FieldsFunc(out, func(r rune) bool { return r == 0 }), err
+}

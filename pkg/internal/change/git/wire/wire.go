@@ -88,13 +88,15 @@ func (c *Client) Refs(ctx context.Context, names []string) (map[string]string, e
 	})
 }
 
-// Want is what one fetch asks for. Commits always come without their history.
+// Want is what one fetch asks for. Commits come without their history, unless Until is set.
 type Want struct {
 	IDs []object.ID
 	// Commits says that the ids are commits.
 	Commits bool
 	// NoBlobs leaves out the files of the wanted commits and trees.
 	NoBlobs bool
+	// Until asks for the commits' history back to that commit's, and for none of their trees.
+	Until string
 }
 
 // Fetch gives a pack to receive, anew on each attempt. A fault from receive is
@@ -116,6 +118,12 @@ func (c *Client) arguments(want Want) []string {
 	args := []string{"no-progress", "ofs-delta"}
 	if want.Commits {
 		args = append(args, "deepen 1")
+	}
+	if want.Until != "" {
+		args = append(args, "have "+want.Until)
+	}
+	if want.Until != "" && !c.unfiltered.Load() {
+		args = append(args, "filter tree:0")
 	}
 	if want.NoBlobs && !c.unfiltered.Load() {
 		args = append(args, "filter blob:none")

@@ -1,0 +1,20 @@
+package review
+
+// A Push is what has changed since an earlier round, as a change of its own.
+type Push struct {
+	// Previous and Hashes are that round's.
+	Previous Commits `json:"previous"`
+	Hashes   Hashes  `json:"hashes"`
+	// Files and Batches are empty if nothing has changed that is reviewed.
+	Files   []File  `json:"files,omitempty"`
+	Batches []Batch `json:"batches,omitempty"`
+}
+
+// A Scope says what a round read, if that was less than the whole change.
+type Scope struct {
+	// Read is a few words on that.
+	Read string `json:"read"`
+	// First and Last are the rounds that cover the rest.
+	First int `json:"first"`
+	Last  int `json:"last"`
+}
