@@ -66,6 +66,7 @@ type rig struct {
 	// file is the configuration, by dotted key.
 	file     map[string]string
 	script   atomic.Pointer[modeltest.Script]
+	weighing atomic.Pointer[modeltest.Script]
 	process  *exec.Cmd
 	branches int
 }
@@ -81,7 +82,13 @@ func newRig(t testing.TB, settings ...string) *rig {
 		r.repo.SetRole(login, role)
 	}
 	r.answer(approve)
-	r.model = modeltest.Start(modeltest.Upholding(func(q modeltest.Request) modeltest.Reply { return (*r.script.Load())(q) }))
+	r.weigh(modeltest.Upholding(approve))
+	r.model = modeltest.Start(func(q modeltest.Request) modeltest.Reply {
+		if q.IsWeighing() {
+			return (*r.weighing.Load())(q)
+		}
+		return (*r.script.Load())(q)
+	})
 	t.Cleanup(func() {
 		r.kill()
 		if t.Failed() {
@@ -115,7 +122,10 @@ func hang(modeltest.Request) modeltest.Reply { return modeltest.Hang() }
 
 func (r *rig) answer(script modeltest.Script) { r.script.Store(&script) }
 
-// costs makes every answer report that many tokens.
+// weigh sets what the weighing answers. At first it upholds every blocker.
+func (r *rig) weigh(script modeltest.Script) { r.weighing.Store(&script) }
+
+// costs makes every pass's answer report that many tokens.
 func (r *rig) costs(tokens int64) {
 	r.answer(func(q modeltest.Request) modeltest.Reply { return approve(q).Using(review.Usage{Input: tokens}) })
 }

@@ -154,11 +154,11 @@ func TestGateWithRebuttalAndOverride(t *testing.T) {
 	state(pr, "failure")
 	pr.Comment("author", "@review-bot try again")
 	state(pr, "failure")
-	r.asked(2)
+	r.asked(3) // two passes and one weighing
 
 	pr.Comment("author", "/rebuttal That line is intended.")
 	r.drain()
-	r.contains(r.model.Requests()[2].Prompt, "That line is intended.")
+	r.contains(r.model.Requests()[3].Prompt, "That line is intended.")
 	pr.Comment("maintainer", "/override "+pr.Head()+" It is intended.")
 	state(pr, "success")
 }

@@ -21,21 +21,32 @@ const (
 )
 
 // estimate guesses the tokens of some tasks. A change's batches hold nothing that is excluded.
+// The weighing is among the tasks only when earlier runs have left nothing else to do.
 func estimate(change review.Change, tasks []review.Task, in config.Inputs) (tokens int64) {
 	all, _ := in.ParsePasses() // the inputs are checked
 	for _, task := range tasks {
-		turns := int64(1)
+		agent := slices.ContainsFunc(all, isAgent) // an agent weighs, if there is one
 		if i := slices.IndexFunc(all, func(p review.Pass) bool { return p.Name == task.Pass }); i >= 0 {
 			if all[i].Static() {
 				continue
 			}
-			if facts, _ := engines.Lookup(all[i].Engine); facts.ReadsFiles {
-				turns = agentTurns
-			}
+			agent = isAgent(all[i])
 		}
-		tokens += turns * int64(change.Batches[task.Batch-1].Bytes/bytesPerToken+turnTokens)
+		turn := int64(turnTokens)
+		if task.Batch <= len(change.Batches) { // the weighing's number is its shard's, and need not be a batch's
+			turn += int64(change.Batches[task.Batch-1].Bytes / bytesPerToken)
+		}
+		if agent {
+			turn *= agentTurns
+		}
+		tokens += turn
 	}
 	return tokens
+}
+
+func isAgent(pass review.Pass) bool {
+	facts, _ := engines.Lookup(pass.Engine)
+	return facts.ReadsFiles
 }
 
 // modelPasses lists the passes that ask a model, each with its model if that is known.
