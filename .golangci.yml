@@ -58,6 +58,7 @@ linters:
             - github.com/org/review/pkg/internal/base/text
             - github.com/org/review/pkg/verdict
             - github.com/dustin/go-humanize
+            - github.com/owenrumney/go-sarif/v3/pkg/report/v210/sarif # for its types
             - golang.org/x/text/encoding
             - bytes
             - cmp
@@ -70,7 +71,9 @@ linters:
             - fmt
             - html$
             - io$
+            - io/fs # for ValidPath
             - maps
+            - math$
             - net/url
             - path$
             - regexp

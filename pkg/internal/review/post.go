@@ -33,8 +33,10 @@ const (
 	hiddenEnd      = " -->"
 	advisoryPrefix = "advisory:"
 	passPrefix     = "pass:"
+)
 
-	// HeaderLine and RecordLine name the hidden lines that follow a comment's words.
+// The hidden lines that follow a comment's words.
+const (
 	HeaderLine = "stamp:"
 	RecordLine = "record:"
 )

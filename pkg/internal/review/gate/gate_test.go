@@ -37,9 +37,8 @@ func newPull() *pull {
 	return p
 }
 
-func (p *pull) say(by review.User, body string) int64 {
+func (p *pull) say(by review.User, body string) {
 	p.Comments = append(p.Comments, review.Comment{ID: int64(len(p.Comments) + 1), Author: by, Body: body})
-	return int64(len(p.Comments))
 }
 
 func (p *pull) change() review.Change {

@@ -207,8 +207,8 @@ func (p position) outcomeOf(e history.Entry) review.Outcome {
 }
 
 func last(entries []history.Entry, fits func(history.Entry) bool) *history.Entry {
-	for i := len(entries) - 1; i >= 0; i-- {
-		if fits(entries[i]) {
+	for i, e := range slices.Backward(entries) {
+		if fits(e) {
 			return &entries[i]
 		}
 	}

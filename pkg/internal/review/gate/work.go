@@ -153,7 +153,7 @@ func (p position) plan(w Work, open []review.Finding) Step {
 
 // withdrawals lists each withdrawn finding once, unless it has blocked again since.
 func (p position) withdrawals(open []review.Finding) (list []Withdrawal) {
-	for _, w := range p.State.Withdrawn {
+	for _, w := range p.Withdrawn {
 		blob := w.Blob
 		if w.At != "" {
 			blob = cmp.Or(p.Traces.Blobs[w.ID], "unknown")

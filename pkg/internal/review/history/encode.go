@@ -218,7 +218,7 @@ func (s State) sacrifice() State {
 	default: // only what came from a forged record can still be too long
 		return State{Entries: []Entry{{Ref: Ref{ID: "lost"}, Lost: 1}}}
 	}
-	s.Entries = append(closed, open...)
+	s.Entries = slices.Concat(closed, open)
 	return s
 }
 

@@ -154,7 +154,7 @@ func (stored storedOutcome) read(pages shelf) (o review.Outcome, lost int) {
 	}
 	o.Blockers, lost = pages.gather(stored.Blockers, stored.Paged)
 	for _, r := range stored.Results {
-		missing := 0
+		var missing int
 		if r.Blockers, missing = pages.gather(r.Blockers, r.Paged); missing == 0 && r.Failure == nil {
 			o.Results = append(o.Results, r.Result)
 		}

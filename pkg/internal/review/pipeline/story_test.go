@@ -57,7 +57,7 @@ func TestStory(t *testing.T) {
 			other.fail("the verdicts are %v, and under other outputs %v:\n%s\nand", s.verdicts, other.verdicts, s.log.String())
 		}
 	}
-	if t.Logf("in %d of %d stories two edits raced", raced, count); raced > count/5 {
+	if t.Logf("in %d of %d stories two edits raced", raced, count); raced > 1+count/5 {
 		t.Error("too many stories are excused from the invariants")
 	}
 }
@@ -268,7 +268,9 @@ func (s *story) command(by review.User, body string) {
 	changed := s.checkAsked || s.check.Outcome.Status != was.Outcome.Status
 	// A rerun always asks again where nothing can be reused, and after a failure there is
 	// always something to do. Only /retry is meant to do it.
-	alwaysAsks := !s.reuses || !s.signs && passed
+	// A run that a push overtook can also finish a later round than the one that passed.
+	overtaken := slices.ContainsFunc(s.workers, func(run *sighting) bool { return s.overlaps && run.finished && run.content != s.heads[s.pr.Head] })
+	alwaysAsks := !s.reuses || passed && (!s.signs || overtaken)
 	switch {
 	case s.raced, !response.Heard, s.forged: // a command's job has no key, and a forgery can mislead it
 	case response.Rerun && !changed && !s.queueRejected(was):

@@ -25,6 +25,8 @@ type witness struct {
 	withdrawn map[[2]int]bool
 	// used has the appeals that were rejected, and paid the units that are on record, with when.
 	used, paid map[string]int
+	// workers has the runs that were given something to review.
+	workers []*sighting
 	// raced is set once an edit has overwritten what another run wrote just after this one
 	// read. GitHub gives no way to prevent that, so nothing more is asked of the memory.
 	raced bool
@@ -49,6 +51,8 @@ type sighting struct {
 	advisory bool
 	// loads has the times at which it read the conversation.
 	loads []int
+	// ended is when it ended, or 0.
+	ended int
 	// read is the comments as it last read them. waited is set if it has done anything since.
 	read   []review.Comment
 	waited bool
@@ -74,7 +78,7 @@ func (s *story) given(run *sighting, a handoff.Admission) {
 	if a.Work == nil || run.advisory {
 		return
 	}
-	run.units = len(a.Work.Tasks)
+	run.units, s.workers = len(a.Work.Tasks), append(s.workers, run)
 	shown := slices.Concat(a.Work.Upheld, a.Work.Raised)
 	for _, task := range a.Work.Tasks {
 		shown = append(shown, task.Open...)
@@ -98,7 +102,11 @@ func (s *story) given(run *sighting, a handoff.Admission) {
 		}
 	}
 	for _, f := range a.Work.Raised {
-		run.blocked, run.waiting = append(run.blocked, defectOf(f)), append(run.waiting, defectOf(f))
+		if n := defectOf(f); !s.withdrawn[[2]int{n, run.content.blobs[n%2]}] {
+			run.blocked, run.waiting = append(run.blocked, n), append(run.waiting, n)
+		} else {
+			run.cleared[n] = verdict.Withdrawn
+		}
 	}
 	for _, result := range a.Work.Weighed {
 		run.graded(result)
@@ -116,7 +124,7 @@ func (s *story) answered(run *sighting, a handoff.Admission, task review.Task, r
 	}
 	slices.Sort(open)
 	unit := fmt.Sprint(run.content.id, " ", task.Unit, a.Work.Push != nil, a.Work.Round.Previous, open, run.appeals, len(a.Work.Round.Appeals))
-	if at := s.paid[unit]; at > 0 && at < run.loads[0] && s.signs && s.reuses && !s.raced {
+	if at := s.paid[unit]; at > 0 && at < run.loads[0] && s.signs && s.reuses && !s.raced && !s.contested(run.content) {
 		s.fail("%s is paid for again", unit)
 	}
 	if result.Failure != nil {
@@ -128,6 +136,17 @@ func (s *story) answered(run *sighting, a handoff.Admission, task review.Task, r
 	s.note(run, result)
 	run.upheld(task)
 	run.unsavedBlockers = append(run.unsavedBlockers, run.blocked[n:]...)
+}
+
+// contested reports whether a round on that content was finished while another run worked
+// on it too. A finished round keeps its outcome and not its units, so whoever takes up
+// the other run's rejection pays for them again.
+func (s *story) contested(c *content) bool {
+	return slices.ContainsFunc(s.workers, func(a *sighting) bool {
+		return a.finished && a.content == c && slices.ContainsFunc(s.workers, func(b *sighting) bool {
+			return b != a && b.content == c && (a.ended == 0 || b.loads[0] < a.ended) && (b.ended == 0 || a.loads[0] < b.ended)
+		})
+	})
 }
 
 // upheld notes the open blockers that a unit did not let go.
@@ -233,8 +252,12 @@ func (s *story) finished(run *sighting) {
 	maps.DeleteFunc(s.rejected[run.content.id], func(by *sighting, at int) bool {
 		return len(run.blocked) == 0 && (by == run || at < began && (run.appealed || !s.reuses || !by.settled(s)))
 	})
-	// A round on other content closes these, and their results go with them.
-	maps.DeleteFunc(s.paid, func(unit string, _ int) bool { return !strings.HasPrefix(unit, fmt.Sprint(run.content.id, " ")) })
+	s.moveOn(run.content)
+}
+
+// moveOn forgets the units of other contents. A verdict closes their rounds, and their results go with them.
+func (s *story) moveOn(c *content) {
+	maps.DeleteFunc(s.paid, func(unit string, _ int) bool { return !strings.HasPrefix(unit, fmt.Sprint(c.id, " ")) })
 }
 
 // overwrite tells an edit that could not know better from one that did not look.
@@ -254,6 +277,9 @@ func (s *story) judge(run *sighting, result Result) {
 		return
 	}
 	s.recorded(run) // a run that ends has saved all that it found
+	if run.ended = s.tick(); result.Outcome.Basis == review.Reused {
+		s.moveOn(run.content) // the verdict may have been carried over from other content
+	}
 	switch {
 	case !green && !run.granted:
 	case result.Outcome.Override != nil || !green && s.overridden[run.head]:
