@@ -288,10 +288,11 @@ func (s *story) queueRejected(was Result) bool {
 	return was.Outcome.Status == review.Accept && s.check.Outcome.Override != nil && was.Outcome.Override == nil
 }
 
-// redElsewhere is a rebuttal that will not be heard, on a green check whose content has
-// been rejected since. A rerun would turn it red, but that is not what was asked for.
+// redElsewhere is a check whose content another run has rejected since. A rerun would only
+// repeat that rejection. That is no use to a red check, nor to a rebuttal that will not be heard.
 func (s *story) redElsewhere(body string, was Result) bool {
-	return strings.HasPrefix(body, "/rebuttal") && was.Outcome.Status == review.Accept && !s.checkAsked
+	futile := was.Outcome.Status == review.Failed || strings.HasPrefix(body, "/rebuttal") && was.Outcome.Status == review.Accept
+	return futile && !s.checkAsked && s.check.Outcome.Status == review.Reject
 }
 
 // A mode is how one run is set up.
