@@ -33,7 +33,9 @@ func (p *page) findings(list []review.Finding, noun string) {
 			facts = append(facts, "**new**")
 		}
 		if f.Holds != "" && noun == blockerNoun {
-			facts = append(facts, Inline(fmt.Sprintf("%s, %s", f.Reach, f.Harm)))
+			facts = append(facts, Inline(fmt.Sprintf("%s use, %s harm", f.Reach, f.Harm)))
+		} else if f.Unweighed && p.Outcome.Status == review.Failed && !p.Pending {
+			facts = append(facts, "**not yet weighed**")
 		}
 		if !f.Verified {
 			facts = append(facts, "**unverified**: the quote was not found in the file")
