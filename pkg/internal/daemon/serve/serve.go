@@ -25,6 +25,7 @@ import (
 
 	"github.com/org/review/pkg/internal/base/fault"
 	"github.com/org/review/pkg/internal/base/version"
+	"github.com/org/review/pkg/internal/base/wait"
 	"github.com/org/review/pkg/internal/daemon/config"
 	"github.com/org/review/pkg/internal/daemon/governor"
 	"github.com/org/review/pkg/internal/daemon/log"
@@ -183,12 +184,7 @@ func (d *daemon) supervise(ctx context.Context, name string, step func(context.C
 // stalled holds a worker that cannot record its run, until it may try again.
 func (d *daemon) stalled(ctx context.Context, err error) bool {
 	d.Log.Error("cannot record a run, and will try again", attributes(err)...)
-	select {
-	case <-time.After(5 * d.tick()):
-		return true
-	case <-ctx.Done():
-		return false
-	}
+	return wait.For(ctx, 5*d.tick()) == nil
 }
 
 // safely turns a panic into an error.

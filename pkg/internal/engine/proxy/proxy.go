@@ -31,6 +31,7 @@ import (
 	"github.com/cenkalti/backoff/v5"
 
 	"github.com/org/review/pkg/internal/base/fault"
+	"github.com/org/review/pkg/internal/base/wait"
 	"github.com/org/review/pkg/internal/engine/meter"
 )
 
@@ -151,9 +152,7 @@ func (s *Session) forward(w http.ResponseWriter, r *http.Request) {
 	s.mu.Lock()
 	pause := time.Until(s.resumeAt)
 	s.mu.Unlock()
-	select {
-	case <-time.After(pause):
-	case <-r.Context().Done():
+	if wait.For(r.Context(), pause) != nil {
 		return
 	}
 	c.make(r.Context())

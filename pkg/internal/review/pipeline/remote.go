@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/org/review/pkg/internal/base/fault"
+	"github.com/org/review/pkg/internal/base/wait"
 	"github.com/org/review/pkg/internal/change/git"
 	"github.com/org/review/pkg/internal/change/prepare"
 	"github.com/org/review/pkg/internal/config"
@@ -90,7 +91,7 @@ func (b *workbench) watch(ctx context.Context, head string) (_ context.Context, 
 	var watching sync.WaitGroup
 	watching.Go(func() {
 		ref := prepare.PullRef(b.number, "head")
-		for pause := firstLook; sleep(ctx, pause) == nil; pause = min(2*pause, lastLook) {
+		for pause := firstLook; wait.For(ctx, pause) == nil; pause = min(2*pause, lastLook) {
 			if refs, err := b.repo.Refs(ctx, ref); err != nil || refs[ref] == head {
 				continue // the check after the passes does not depend on this one
 			}
@@ -100,15 +101,6 @@ func (b *workbench) watch(ctx context.Context, head string) (_ context.Context, 
 		}
 	})
 	return ctx, func() { cancel(nil); watching.Wait() }
-}
-
-func sleep(ctx context.Context, pause time.Duration) error {
-	select {
-	case <-time.After(pause):
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
 }
 
 // closedIssues reads the issues of this repository that the pull request closes.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/org/review/pkg/internal/base/fault"
+	"github.com/org/review/pkg/internal/base/wait"
 	"github.com/org/review/pkg/internal/change/git"
 	"github.com/org/review/pkg/internal/change/prepare"
 	"github.com/org/review/pkg/internal/config"
@@ -87,7 +88,7 @@ func (c commandJob) respond(ctx context.Context) (reviewHere bool, err error) {
 			c.Info("nothing to do: the comment's author may not give this command, or it has been overtaken")
 		}
 		if errors.Is(err, github.ErrRunActive) { // another command's job was quicker
-			response.Wait, err = true, sleep(ctx, firstLook)
+			response.Wait, err = true, wait.For(ctx, firstLook)
 		}
 		if err != nil || !response.Wait {
 			c.reply(ctx, c.commentID, response.Reply)

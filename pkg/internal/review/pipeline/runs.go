@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/org/review/pkg/internal/base/wait"
 	"github.com/org/review/pkg/internal/github"
 	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/internal/review/gate"
@@ -77,7 +78,7 @@ func startedBy(run github.Run, pr review.PullRequest, siblings []review.PullRequ
 func (c commandJob) await(ctx context.Context, run github.Run) (err error) {
 	c.Info(fmt.Sprintf("waiting for run %d to end", run.ID))
 	for pause := time.Second; run.Active() && err == nil; pause = min(pause*3/2, 30*time.Second) {
-		if err = sleep(ctx, pause); err == nil {
+		if err = wait.For(ctx, pause); err == nil {
 			run, err = c.GitHub.Run(ctx, run.ID)
 		}
 	}
