@@ -58,6 +58,12 @@ func (f Finding) Duplicate() Duplicate {
 	return Duplicate{f.ID, f.Title, f.Path, f.Line, f.Evidence, f.Explanation}
 }
 
+// maxWordings is how many other claims a finding takes, before it takes no more on its own quote.
+const maxWordings = 8
+
+// gist is the start of a title. A record may cut the rest off.
+func gist(title string) string { return title[:min(len(title), 60)] }
+
 // Merge makes one finding of two: the graver, or else the first, with the other beside it.
 func Merge(a, b Finding) Finding {
 	passes := slices.Clone(a.Passes)
@@ -74,11 +80,12 @@ func Merge(a, b Finding) Finding {
 	f.Passes, f.Round, f.Static = passes, min(a.Round, b.Round), a.Static && b.Static
 	f.Unanswered, f.Unweighed, f.Also = a.Unanswered && b.Unanswered, a.Unweighed && b.Unweighed, slices.Clone(f.Also)
 	also := other.Also
-	if other.ID != f.ID || other.Category != f.Category {
+	// One quote can have two defects, but a blocker that is reworded in each round must not grow for ever.
+	if other.ID != f.ID || other.Category != f.Category || other.Claim() != f.Claim() && len(f.Also) < maxWordings {
 		also = append([]Duplicate{other.Duplicate()}, also...)
 	}
 	for _, d := range also {
-		if !slices.ContainsFunc(f.Also, func(have Duplicate) bool { return have.ID == d.ID }) {
+		if !slices.ContainsFunc(f.Also, func(have Duplicate) bool { return have.ID == d.ID && gist(have.Title) == gist(d.Title) }) {
 			f.Also = append(f.Also, d)
 		}
 	}

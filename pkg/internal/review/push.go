@@ -8,6 +8,8 @@ type Push struct {
 	// Files and Batches are empty if nothing has changed that is reviewed.
 	Files   []File  `json:"files,omitempty"`
 	Batches []Batch `json:"batches,omitempty"`
+	// Excluded is set if an excluded file has changed. Only the static pass reads those.
+	Excluded bool `json:"excluded,omitempty"`
 }
 
 // A Scope says what a round read, if that was less than the whole change.

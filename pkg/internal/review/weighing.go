@@ -47,7 +47,7 @@ type Weighing struct {
 // Claim identifies what a finding says, where its id has only the quote. Two passes
 // can quote one line for two defects, and a weighing of one says nothing of the other.
 func (f Finding) Claim() string {
-	return Hash(f.ID, string(f.Category), f.Title[:min(len(f.Title), 60)])[:12] // a record may cut the rest off
+	return Hash(f.ID, string(f.Category), gist(f.Title))[:12]
 }
 
 // Grave reports whether the finding is about security or lost data.

@@ -51,11 +51,15 @@ func (p *Prepared) Push(ctx context.Context, previous review.Commits, hashes rev
 	if policy != hashes.Policy || review.ContentHash(e.files) != hashes.Content {
 		return nil, errors.New("the policy has changed since the last round")
 	}
-	push := &review.Push{Previous: previous, Hashes: hashes, Files: e.push.Files()}
+	push := &review.Push{Previous: previous, Hashes: hashes, Files: e.push.Files(), Excluded: excludedHash(e.files) != excludedHash(p.Change.Files)}
 	if push.Batches, _ = p.batch(e.push); 2*bytesOf(push.Batches) > bytesOf(p.Change.Batches) {
 		return nil, errors.New("the push is more than half of it")
 	}
 	return push, nil
+}
+
+func excludedHash(files []review.File) string {
+	return review.ContentHash(slices.DeleteFunc(slices.Clone(files), func(f review.File) bool { return f.Excluded == "" }))
 }
 
 func bytesOf(batches []review.Batch) (n int) {

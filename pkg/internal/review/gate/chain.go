@@ -29,6 +29,13 @@ func (p position) pushedOn() *history.Entry {
 	return e
 }
 
+// mayCarryOver reports whether the push has changed nothing that a pass reads, and the link's
+// verdict was the whole verdict: an overlapping run may have rejected what the link accepted.
+func (p position) mayCarryOver(link history.Entry) bool {
+	unchanged := len(p.Push.Batches) == 0 && (!p.Push.Excluded || !slices.ContainsFunc(p.Passes, review.Pass.Static))
+	return unchanged && len(p.standing) == 0 && (link.Outcome.Rejected || len(p.Rejections(link.Round.ContentKey)) == 0)
+}
+
 // carryOver gives the link's verdict, green or red, to content that differs from the
 // link's in nothing that is reviewed. Every run makes the same entry for that.
 func (p position) carryOver(link history.Entry) Step {

@@ -183,7 +183,7 @@ func (j *judge) enter(result review.Result) {
 // can hide a new defect: a push may have removed the guard that made the line safe, or
 // the objection may now be a graver one. If another pass says so, it blocks by itself.
 func (j *judge) withdrawn(f review.Finding) bool {
-	return !f.FromLatestPush && slices.ContainsFunc(j.work.Withdrawn, func(w Withdrawal) bool {
+	return !f.Static && !f.FromLatestPush && slices.ContainsFunc(j.work.Withdrawn, func(w Withdrawal) bool {
 		return w.Binding && w.ID == f.ID && w.Lines == f.Lines && (!f.Grave() || w.Category == f.Category)
 	})
 }

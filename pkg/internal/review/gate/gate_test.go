@@ -290,3 +290,35 @@ func TestAShortIDDoesNotPassASecondHeadThatSharesIt(t *testing.T) {
 	p.say(maintainer, "/review "+p.PullRequest.Head)
 	check(true)
 }
+
+func TestAWithdrawalDoesNotAnswerTheStaticPass(t *testing.T) {
+	p := newPull()
+	p.Passes = append(p.Passes, review.Pass{Name: "architecture", Engine: review.StaticEngine})
+	p.expect(t, rejecting, "REJECT reviewed, 5 asked")
+	p.say(author, "/rebuttal It is safe.")
+	p.expect(t, answering(verdict.Withdrawn), "ACCEPT reviewed, 5 asked")
+	p.blobs[1]++
+	p.expect(t, func(task review.Task) review.Result {
+		if task.Pass != "architecture" {
+			return approving(task)
+		}
+		return review.Result{Unit: task.Unit, Engine: review.StaticEngine, Decision: verdict.Reject, Blockers: []review.Finding{blocker("bug")}}
+	}, "REJECT reviewed, 5 asked")
+}
+
+func TestNoAcceptanceIsCarriedPastAnOverlappingRejection(t *testing.T) {
+	p := newPull()
+	p.Incremental = true
+	p.expect(t, rejecting, "REJECT reviewed, 4 asked")
+	rejection := p.State
+	p.State = history.State{}
+	p.expect(t, approving, "ACCEPT reviewed, 4 asked")
+	p.State = p.State.Join(rejection)
+	push := &review.Push{Hashes: p.change().Hashes}
+	p.blobs[0]++
+	in := p.situation()
+	in.Push = push
+	if step := Next(p.State, in, p.Rules); step.Work == nil || len(step.Work.Tasks[0].Open) != 1 {
+		t.Fatalf("the blocker is put to no pass; the outcome is %s", step.Outcome.Status)
+	}
+}

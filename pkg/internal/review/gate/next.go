@@ -98,7 +98,7 @@ func Next(s history.State, in Situation, r Rules) Step {
 	if accepted := p.acceptance(); accepted != nil {
 		return p.accept(*accepted)
 	}
-	if link := p.pushedOn(); link != nil && len(p.Push.Batches) == 0 && len(p.standing) == 0 {
+	if link := p.pushedOn(); link != nil && p.mayCarryOver(*link) {
 		return p.carryOver(*link)
 	}
 	return p.begin()

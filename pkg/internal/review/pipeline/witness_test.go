@@ -21,6 +21,8 @@ type witness struct {
 	open map[int]int
 	// rejected has, for each content, the runs that have rejected it, with when.
 	rejected map[int]map[*sighting]int
+	// approved has the contents that a whole round has let through, or that have been green.
+	approved map[int]bool
 	// withdrawn has the defects that were taken back, each with its file's version then.
 	withdrawn map[[2]int]bool
 	// used has the appeals that were rejected, and paid the units that are on record, with when.
@@ -39,7 +41,7 @@ type reading struct {
 
 func newWitness() witness {
 	return witness{
-		reviewed: map[reading]bool{}, open: map[int]int{}, rejected: map[int]map[*sighting]int{},
+		reviewed: map[reading]bool{}, approved: map[int]bool{}, open: map[int]int{}, rejected: map[int]map[*sighting]int{},
 		withdrawn: map[[2]int]bool{}, used: map[string]int{}, paid: map[string]int{},
 	}
 }
@@ -234,6 +236,7 @@ func (run *sighting) settled(s *story) bool {
 // finished lets go of what a whole round has answered for.
 func (s *story) finished(run *sighting) {
 	began := run.loads[0]
+	s.approved[run.content.id] = s.approved[run.content.id] || len(run.blocked) == 0
 	for n, status := range run.cleared {
 		if slices.Contains(run.blocked, n) {
 			continue
@@ -258,6 +261,13 @@ func (s *story) finished(run *sighting) {
 // moveOn forgets the units of other contents. A verdict closes their rounds, and their results go with them.
 func (s *story) moveOn(c *content) {
 	maps.DeleteFunc(s.paid, func(unit string, _ int) bool { return !strings.HasPrefix(unit, fmt.Sprint(c.id, " ")) })
+}
+
+// vouches reports whether a content's verdict may stand for a run's: it has the same
+// reviewed files, and was approved and not rejected when the run began.
+func (s *story) vouches(c *content, run *sighting) bool {
+	rejected := slices.ContainsFunc(slices.Collect(maps.Values(s.rejected[c.id])), func(at int) bool { return at < run.loads[0] })
+	return c.blobs == run.content.blobs && s.approved[c.id] && !rejected
 }
 
 // overwrite tells an edit that could not know better from one that did not look.
@@ -296,6 +306,10 @@ func (s *story) judge(run *sighting, result Result) {
 		s.fail("green, though its own passes blocked %v", run.blocked)
 	case slices.ContainsFunc(slices.Collect(maps.Values(s.rejected[run.content.id])), func(at int) bool { return at < slices.Max(run.loads) }) && !s.raced:
 		s.fail("green, though this content is rejected")
+	case !slices.ContainsFunc(s.contents, func(c *content) bool { return s.vouches(c, run) }) && !s.raced:
+		s.fail("green, though each content with these files is rejected, or was never approved")
+	default:
+		s.approved[run.content.id] = true
 	}
 	for _, n := range run.blocked {
 		if result.Outcome.Status == review.Reject && review.Index(result.Outcome.Blockers, finding(n, verdict.Blocker).ID) < 0 {
