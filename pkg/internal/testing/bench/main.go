@@ -28,6 +28,7 @@ var suites = []suite{
 	{"parser", parserRows},
 	{"run", runRows},
 	{"sent", sentRows},
+	{"push", pushRows},
 	{"scale", scaleRows},
 	{"history", historyRows},
 	{"locks", lockRows},
@@ -45,6 +46,7 @@ type bench struct {
 	runs, files, commits int
 	histories            []string
 	released, pnpm       string
+	push, pushRange      string
 	root                 string
 }
 
@@ -90,6 +92,8 @@ func run() (err error) {
 	})
 	flag.StringVar(&b.released, "released", "", "an earlier `binary` of review, to measure beside this one")
 	flag.StringVar(&b.pnpm, "pnpm", "", "a `repository` with a pnpm-lock.yaml, whose changes are reviewed")
+	flag.StringVar(&b.push, "push", "", "the `repository` that holds -range")
+	flag.StringVar(&b.pushRange, "range", "", "the commits `BASE..HEAD`: a change of ten batches, and last a push of one line")
 	flag.Parse()
 	chosen := slices.DeleteFunc(slices.Clone(suites), func(s suite) bool {
 		return *only != "" && !slices.Contains(strings.Split(*only, ","), s.name)

@@ -68,10 +68,12 @@ func (b *bench) race(contenders ...func(dir string) sample) []sample {
 func (b *bench) time(commands ...*exec.Cmd) (s sample) {
 	start := time.Now()
 	for _, cmd := range commands {
-		var stderr bytes.Buffer
-		cmd.Stderr = &stderr
+		var output bytes.Buffer
+		if cmd.Stderr = &output; cmd.Stdout == nil {
+			cmd.Stdout = &output // `review run` gives its errors there
+		}
 		if err := cmd.Run(); err != nil {
-			b.Fatalf("%s: %v\n%s", cmd, err, &stderr)
+			b.Fatalf("%s: %v\n%s", cmd, err, &output)
 		}
 		s.cpu += cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
 	}

@@ -56,10 +56,16 @@ func (r *reviews) run(dir string, files map[string]string) sample {
 		edits = append(edits, githubtest.Write(name, content))
 	}
 	r.repo.Commit(branch, "Change", edits...)
-	run := r.repo.StartRun(r.repo.Open(githubtest.NewPull{Branch: branch}).Event("pull_request", "opened"), githubtest.Workflow{})
+	return r.review(dir, r.repo.Open(githubtest.NewPull{Branch: branch}), "opened")
+}
+
+// review runs the binary on an event of a pull request. Results are signed with a key that it derives from the API key.
+func (r *reviews) review(dir string, pull *githubtest.Pull, action string) sample {
+	run := r.repo.StartRun(pull.Event("pull_request", action), githubtest.Workflow{})
 	cmd := exec.Command(r.binary, "run")
 	cmd.Env = append(r.repo.Env(run, dir), "PATH="+os.Getenv("PATH"), "HOME="+dir, "INPUT_ENGINE_PATH="+r.codex(),
 		"INPUT_BASE_URL="+r.model.URL, "INPUT_API_KEY=a-made-up-key-for-the-scripted-model", "INPUT_MIN_FREE_BYTES=0",
+		"GOPROXY=off", "NPM_CONFIG_REGISTRY="+r.model.URL, // so that no dependency's source is downloaded
 		"INPUT_GITHUB_TOKEN="+r.repo.JobToken(githubtest.Permissions{"contents": "read", "pull-requests": "write"}))
 	r.gh.ClearLog()
 	return r.time(cmd)
