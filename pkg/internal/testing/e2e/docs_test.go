@@ -63,7 +63,9 @@ func TestReferenceHasEveryKeyAndOutput(t *testing.T) {
 		names = append(names, name)
 	}
 	for field := range reflect.TypeFor[config.File]().Fields() {
-		names = append(names, field.Tag.Get("yaml"))
+		if name := field.Tag.Get("yaml"); name != "-" {
+			names = append(names, name)
+		}
 	}
 	for _, name := range names {
 		if !regexp.MustCompile("(?m)^\\|[^|]*`" + name + "`").MatchString(page("docs/reference.md")) {
