@@ -134,15 +134,17 @@ func (s State) Head(pullRequest int, sha string) Head {
 	return Head{PullRequest: pullRequest, SHA: sha}
 }
 
-// Noting returns the news that a head now stands like that. If it did before, there is none.
+// Noting returns the news that a head now stands like that, and is the latest. If both
+// were so before, there is none. A record keeps the content of only the latest heads.
 func (s State) Noting(h Head) State {
-	if h.Version > 0 && h == s.Head(h.PullRequest, h.SHA) {
+	latest := 0
+	for _, other := range s.Heads {
+		latest = max(latest, other.Version)
+	}
+	if latest > 0 && h.Version == latest && h == s.Head(h.PullRequest, h.SHA) {
 		return State{}
 	}
-	for _, other := range s.Heads {
-		h.Version = max(h.Version, other.Version)
-	}
-	h.Version++
+	h.Version = max(h.Version, latest) + 1
 	return State{Heads: []Head{h}}
 }
 

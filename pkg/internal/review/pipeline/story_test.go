@@ -323,7 +323,9 @@ func (s *story) env(p *player, m mode, stage config.Word, publish config.List) E
 		target.queued = &gate.QueueEntry{}
 	}
 	quiet := func(string) {}
-	return Pipeline{Inputs: in, Run: review.Run{ID: int64(s.runs)}, Info: quiet, Warn: quiet}.resolve(target, p, p)
+	env := Pipeline{Inputs: in, Run: review.Run{ID: int64(s.runs)}, Info: quiet, Warn: quiet}.resolve(target, p, p)
+	env.entry = review.Hash(fmt.Sprint(s.seed, " ", p.number, stage))[:10] // the ids order a round's entries, so the seed must decide them
+	return env
 }
 
 // run starts a run for the current head, and lets it and any other go on for a while.
