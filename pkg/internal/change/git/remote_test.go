@@ -169,7 +169,7 @@ func TestFetchBringsNoHistoryAndNoFiles(t *testing.T) {
 	r := open(t, Remote{URL: server.URL})
 	succeeds(t, r.Fetch(t.Context(), merge, merge))
 	succeeds(t, r.Fetch(t.Context(), merge))
-	want := Commit{ID: merge, Tree: source.Git("rev-parse", merge+"^{tree}"), Parents: []string{first, side}}
+	want := Commit{Message: "main", ID: merge, Tree: source.Git("rev-parse", merge+"^{tree}"), Parents: []string{first, side}}
 	if delta := cmp.Diff(want, must(r.Commit(merge))); delta != "" {
 		t.Error(delta)
 	}
