@@ -17,7 +17,7 @@ import (
 	"github.com/org/review/pkg/verdict"
 )
 
-var pullLine = regexp.MustCompile(`org/app#(\d+) by`)
+var pullLine = regexp.MustCompile(`change-(\d+)\.txt`)
 
 func TestBacktestResumesWithNoRepeatedCall(t *testing.T) {
 	for signal, pulls := range map[syscall.Signal]int{syscall.SIGKILL: 20, syscall.SIGINT: 4} {
