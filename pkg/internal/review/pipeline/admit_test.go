@@ -5,7 +5,6 @@ import (
 	"testing"
 
 	"github.com/org/review/pkg/internal/base/fault"
-	"github.com/org/review/pkg/internal/config"
 	"github.com/org/review/pkg/internal/review"
 )
 
@@ -17,17 +16,8 @@ func TestAShortIDAdmitsOneHead(t *testing.T) {
 		s.pr.Author = stranger
 		run := func() review.Outcome {
 			s.runs++
-			m := mode{advisory: advisory, reliable: true}
-			p := s.player(m, func() {})
-			env := s.env(p, m, config.StageAll, "comments")
-			env.Target.Privileged = true
-			a, err := Admit(t.Context(), env)
-			var results review.Report
-			if err == nil {
-				s.given(p.sighting, a)
-				results, err = Review(t.Context(), env, a, everything)
-			}
-			return Settle(t.Context(), env, a, results, err).Outcome
+			m := mode{advisory: advisory, privileged: true, reliable: true}
+			return s.steps(t.Context(), s.player(m, func() {}), m, "comments", false).Outcome
 		}
 		s.setHead(s.add(&content{}), short+strings.Repeat("1", 28))
 		s.say(maintainer, "/review "+short)

@@ -54,14 +54,12 @@ func (env Env) share(a handoff.Admission, shard config.Shard) (tasks []review.Ta
 // checkpoint shows and saves the results so far. If the run is then killed, a
 // rejection among them stands, and a rerun pays only for the rest.
 func (env Env) checkpoint(ctx context.Context, a handoff.Admission, soFar review.Report) {
-	o := gate.Decide(*a.Work, soFar, env.rules(a))
-	news := env.progress(a, o)
-	o.Passes = ended(o, a, soFar)
-	e := env.ending(publish.Running, a, gate.Step{Outcome: o, Round: a.Work.Round})
+	step := env.progress(a, soFar)
+	e := env.ending(publish.Running, a, step)
 	e.Pending = true
-	env.thread.learn(news)
+	env.thread.learn(step.News)
 	_ = env.thread.apply(ctx, publish.Reconcile(env.Sinks, e, env.thread.observed()).Tell) // Settle finds a push for itself
-	env.save(ctx, news)
+	env.save(ctx, step.News)
 }
 
 // ended returns the passes in which every unit has a result, or a failure of its own.

@@ -34,9 +34,7 @@ func Settle(ctx context.Context, env Env, a handoff.Admission, results review.Re
 	}
 	var step gate.Step
 	if a.Work != nil {
-		o := gate.Decide(*a.Work, results, env.rules(a))
-		step = gate.Step{Outcome: o, Round: a.Work.Round, News: env.progress(a, o)}
-		step.Outcome.Passes = ended(o, a, results)
+		step = env.progress(a, results)
 	}
 	phase := env.phase(a, err)
 	if phase == publish.Ended || phase == publish.NotAdmitted || phase == publish.Retargeted {
@@ -62,14 +60,16 @@ func cancelled(ctx context.Context) error {
 	return fault.New("the run was cancelled: %w", context.Cause(ctx)).Of(fault.Cancelled).Hintf(review.RetryHint)
 }
 
-// progress is what the history learns from the results so far.
-func (env Env) progress(a handoff.Admission, o review.Outcome) history.State {
-	in, known := env.situation(a), env.thread.known
+// progress is what the results so far amount to, and what the history learns from them.
+func (env Env) progress(a handoff.Admission, results review.Report) gate.Step {
+	in, rules, known := env.situation(a), env.rules(a), env.thread.known
+	o := gate.Decide(*a.Work, results, rules)
 	news := gate.Remember(in, *a.Work, o)
-	if news.Entries[0].Empty() {
-		return news
+	if !news.Entries[0].Empty() {
+		news = news.Join(known.Noting(in.Head(known, rules)))
 	}
-	return news.Join(known.Noting(in.Head(known, env.rules(a))))
+	o.Passes = ended(o, a, results)
+	return gate.Step{Outcome: o, Round: a.Work.Round, News: news}
 }
 
 // phase tells how a run ends that was stopped by err, if by anything.

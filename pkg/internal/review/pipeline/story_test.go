@@ -297,7 +297,7 @@ func (s *story) redElsewhere(body string, was Result) bool {
 
 // A mode is how one run is set up.
 type mode struct {
-	advisory, queued bool
+	advisory, queued, privileged bool
 	// reliable is a model without faults, and steady a run whose fetch does not break.
 	reliable, steady bool
 }
@@ -318,7 +318,7 @@ func (s *story) env(p *player, m mode, stage config.Word, publish config.List) E
 	if s.signs {
 		in.SigningKey = "the story's signing key"
 	}
-	target := Target{Number: 1, Head: p.head}
+	target := Target{Number: 1, Head: p.head, Privileged: m.privileged}
 	if m.queued && !m.advisory {
 		target.queued = &gate.QueueEntry{}
 	}
