@@ -8,8 +8,9 @@ build:
 test: testbed
 	go test -timeout 15m ./...
 
+# A third of its time goes into linking, which is faster with fewer garbage collections.
 quick:
-	go test -short ./...
+	GOGC=400 go test -short -vet=off ./...
 
 # For example: make bench BENCH='-only history -history ../some-clone'
 bench: build
@@ -27,8 +28,12 @@ demo: build
 	scripts/fetch-testbed.sh codex
 	go run ./pkg/internal/testing/demo bin/review
 
-# .ci/run installs the linters.
-lint: export PATH := $(or $(REVIEW_TESTBED),$(HOME)/.cache/codex-review-dev)/tools/bin:$(PATH)
+# .ci/run installs the linters. golangci-lint finds cached results by content, but they name
+# files by absolute path. Shared by two checkouts, they would send it to look for a //nolint
+# in the other one, which may be gone. So each checkout has a cache of its own.
+lint: testbed_dir := $(or $(REVIEW_TESTBED),$(HOME)/.cache/codex-review-dev)
+lint: export PATH := $(testbed_dir)/tools/bin:$(PATH)
+lint: export GOLANGCI_LINT_CACHE := $(testbed_dir)/lint-cache$(CURDIR)
 lint:
 	go vet ./...
 	go mod tidy -diff
