@@ -59,6 +59,7 @@ linters:
             - github.com/org/review/pkg/verdict
             - github.com/dustin/go-humanize
             - github.com/owenrumney/go-sarif/v3/pkg/report/v210/sarif # for its types
+            - github.com/yuin/goldmark # to parse Markdown
             - golang.org/x/text/encoding
             - bytes
             - cmp

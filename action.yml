@@ -16,7 +16,7 @@ inputs:
     description: "After ACCEPT, enable squash auto-merge for the reviewed head."
     default: "false"
   include-pr-comments:
-    description: "Whether the latest rebuttal is heard. No other comment ever is."
+    description: "Whether rebuttals are heard. No other comment ever is."
     default: "true"
   rebuttal-from:
     description: "Who may rebut and retry. With author, writers may too. One of: author, writers, anyone."
@@ -25,7 +25,7 @@ inputs:
     description: "With false, the model is asked on every run. Standing blockers still carry over."
     default: "true"
   signing-key:
-    description: "Signs records. By default derived from an api-key of 32 characters or more."
+    description: "Signs records. By default derived from an API key of 32 characters or more."
     default: ""
   advisory:
     description: "Report, but exit 0. Never signs, approves, merges or sets a status."
@@ -46,14 +46,14 @@ inputs:
     description: "In place of api-key: the ids with which the provider exchanges the job's OIDC token. Needs signing-key."
     default: ""
   engine:
-    description: "What runs a pass that names no engine. One of: codex, claude, opencode, openai, anthropic, static."
-    default: "codex"
+    description: "What runs a pass that names no engine. One of: codex, claude, opencode, openai, anthropic, static. By default config.yml's, else codex."
+    default: ""
   model:
     description: "The model of a pass that names none. By default, the engine's."
     default: ""
   effort:
-    description: "The model's reasoning effort. With unset, none is asked for."
-    default: "high"
+    description: "The model's reasoning effort. With unset, none is asked for. By default config.yml's, else high."
+    default: ""
   engine-path:
     description: "The engine's program. By default $HOME/.codex-review-codex/bin/codex, else PATH, else the pinned version is installed."
     default: ""
@@ -64,14 +64,14 @@ inputs:
     description: "The engine:model that reviews a unit whose provider is down or out of quota."
     default: ""
   passes:
-    description: "The passes to run. An item may be name=engine:model."
-    default: "standard,adversarial"
+    description: "The passes to run. An item may be name=engine:model. By default config.yml's, else standard,adversarial."
+    default: ""
   parallel-passes:
-    description: "Run the passes together. Refused unless sandbox is read-only."
-    default: "false"
+    description: "Run the passes together. Refused unless sandbox is read-only. By default config.yml's, else false."
+    default: ""
   max-concurrency:
-    description: "How many batches are under review at one time."
-    default: "4"
+    description: "How many batches are under review at one time. By default config.yml's, else 4."
+    default: ""
   sandbox:
     description: "With workspace-write, the reviewer may build and run the change in a copy of its own. One of: read-only, workspace-write."
     default: "read-only"
@@ -91,8 +91,8 @@ inputs:
     description: "The endpoint that goes with anthropic-api-key."
     default: ""
   deep-engine:
-    description: "The agent that deep-label and deep-paths move a pass to. With auto, the same vendor's. One of: auto, codex, claude, opencode."
-    default: "auto"
+    description: "The agent that deep-label and deep-paths move a pass to. With auto, the same vendor's. One of: auto, codex, claude, opencode. By default config.yml's, else auto."
+    default: ""
   deep-model:
     description: "That agent's model. By default, the agent's."
     default: ""
@@ -102,6 +102,12 @@ inputs:
   policy-source:
     description: "With merge, the prompts (never config.yml) are read from the merge commit. One of: base, merge."
     default: "base"
+  extends:
+    description: "A shared policy, as OWNER/NAME[/DIR][@REF] on this server. Its config.yml wins over the repository's."
+    default: ""
+  policy-token:
+    description: "Reads the repository in extends, where github-token cannot."
+    default: ""
   review-dir:
     description: "The name of the directory of staged files that the passes see. One path element."
     default: ".codex-review"
@@ -109,26 +115,26 @@ inputs:
     description: "Keeps report.json and each pass's prompt, schema, answer, events and stderr."
     default: ""
   timeout:
-    description: "For one pass over one batch."
-    default: "20m"
+    description: "For one pass over one batch. By default config.yml's, else 20m."
+    default: ""
   max-diff-bytes:
-    description: "The largest diff, after exclude."
-    default: "8MiB"
+    description: "The largest diff, after exclude. By default config.yml's, else 8MiB."
+    default: ""
   max-snapshot-bytes:
-    description: "All that is staged, with each file counted as 4 KiB at least."
-    default: "2GiB"
+    description: "All that is staged, with each file counted as 4 KiB at least. By default config.yml's, else 2GiB."
+    default: ""
   max-git-bytes:
     description: "The temporary repository, counted while it downloads."
     default: "2GiB"
   max-metadata-bytes:
-    description: "The pull request's text."
-    default: "512KiB"
+    description: "The pull request's text. By default config.yml's, else 512KiB."
+    default: ""
   max-prompt-bytes:
-    description: "One of the project's prompts."
-    default: "128KiB"
+    description: "One of the project's prompts. By default config.yml's, else 128KiB."
+    default: ""
   max-output-bytes:
-    description: "One answer of a model."
-    default: "1MiB"
+    description: "One answer of a model. By default config.yml's, else 1MiB."
+    default: ""
   max-diagnostic-bytes:
     description: "An error that is shown."
     default: "4KiB"
@@ -136,11 +142,11 @@ inputs:
     description: "With less free disk space, a run is refused. 0 turns the check off."
     default: "1GiB"
   max-requests:
-    description: "Model requests for one pass over one batch."
-    default: "150"
+    description: "Model requests for one pass over one batch. By default config.yml's, else 150."
+    default: ""
   max-tokens:
-    description: "Tokens for one review."
-    default: "20000000"
+    description: "Tokens for one review. By default config.yml's, else 20000000."
+    default: ""
   max-cost-usd:
     description: "US dollars for one review, by prices. No limit by default."
     default: ""
@@ -254,6 +260,8 @@ runs:
         INPUT_DEEP_MODEL: ${{ inputs.deep-model }}
         INPUT_POLICY_DIR: ${{ inputs.policy-dir }}
         INPUT_POLICY_SOURCE: ${{ inputs.policy-source }}
+        INPUT_EXTENDS: ${{ inputs.extends }}
+        INPUT_POLICY_TOKEN: ${{ inputs.policy-token }}
         INPUT_REVIEW_DIR: ${{ inputs.review-dir }}
         INPUT_OUTPUT_DIR: ${{ inputs.output-dir }}
         INPUT_TIMEOUT: ${{ inputs.timeout }}

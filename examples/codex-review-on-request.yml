@@ -3,6 +3,8 @@
 # commit status "codex-review/verdict", not this job.
 name: Codex Review on request
 
+# Do not add pull_request_review_comment. GitHub would run the pull request's own copy
+# of this file, with the API key and the right to set the verdict.
 on:
   issue_comment:
     types: [created, edited]

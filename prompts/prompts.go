@@ -2,7 +2,10 @@
 // Go package can embed nothing above itself; the wording is free to change.
 package prompts
 
-import "embed"
+import (
+	"embed"
+	"strings"
+)
 
 //go:embed *.md focus/*.md
 var files embed.FS
@@ -12,6 +15,9 @@ func Frame() string { return read("review.md") }
 
 // Weigh returns the text/template source of the weighing's prompt.
 func Weigh() string { return read("weigh.md") }
+
+// Rules returns the text/template source of the part on the project's rules, which Frame and Weigh both use.
+func Rules() string { return strings.TrimSpace(read("rules.md")) }
 
 // Describe returns the text/template source of the prompt for a description.
 func Describe() string { return read("describe.md") }

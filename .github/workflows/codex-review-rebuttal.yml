@@ -5,6 +5,8 @@ name: Codex Review commands
 on:
   issue_comment:
     types: [created, edited]
+  pull_request_review_comment: # a reply in a finding's thread
+    types: [created, edited]
 
 permissions: {}
 
@@ -29,3 +31,22 @@ jobs:
         with:
           # The review's comments are found by their author.
           github-token: ${{ secrets.CODEX_REVIEW_TOKEN || github.token }} # zizmor: ignore[secrets-outside-env]
+
+  # For this event GitHub runs the pull request's own copy of this file, so give this job
+  # no secret. A fork's token could rerun nothing: there, comment on the pull request itself.
+  thread:
+    name: Command in a thread
+    if: >-
+      github.event.pull_request.head.repo.full_name == github.repository && !startsWith(github.event.comment.body, '<!-- codex-review:') &&
+      (contains(github.event.comment.body, '/rebuttal') || contains(github.event.comment.body, '/retry') ||
+      contains(github.event.comment.body, '/override') || contains(github.event.comment.body, '/review') ||
+      contains(github.event.comment.body, '/pr-review'))
+    runs-on: ubuntu-latest
+    timeout-minutes: 100
+    permissions:
+      actions: write # to rerun the review
+      contents: read # to read config.yml
+      pull-requests: write # to react and reply
+      issues: read # to learn who edited a command
+    steps:
+      - uses: org/review@v1 # zizmor: ignore[unpinned-uses] pin a commit here to pin the binary too

@@ -27,9 +27,13 @@ Exit codes: 0 ACCEPT, 1 REJECT, 2 a bad flag or configuration, 3 FAILED.
 An input of the action, such as --api-key, can also be set as a variable: INPUT_API_KEY.`
 
 type commands struct {
+	Status     statusCommand     `cmd:"" help:"Show the gate's verdict and open findings for a pull request. No model is asked."`
+	Fix        fixCommand        `cmd:"" help:"Apply the exact suggestions of the gate's findings to the working tree."`
 	Local      localCommand      `cmd:"" help:"Review the current branch, uncommitted work included."`
 	PR         prCommand         `cmd:"" name:"pr" help:"Review any pull request. Nothing is posted without --post."`
 	Backtest   backtestCommand   `cmd:"" help:"Show what the gate would have done to merged pull requests."`
+	Stats      statsCommand      `cmd:"" help:"Show what the gate did and cost, from the records in its comments."`
+	Rules      rulesCommand      `cmd:"" help:"Show the rules that apply to some paths, and where each comes from."`
 	Diff       diffCommand       `cmd:"" help:"Print the exact patch from two commits' merge base."`
 	Init       initCommand       `cmd:"" help:"Write the workflows and policy files, and print the steps that remain."`
 	Doctor     doctorCommand     `cmd:"" help:"Check that this machine can run a review. Only --live calls a model."`

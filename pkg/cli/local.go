@@ -21,10 +21,13 @@ import (
 )
 
 type localCommand struct {
-	Base string `placeholder:"REF" help:"What the work would be merged into. By default, origin's default branch, or upstream's in a fork that lags."`
-	Dir  string `arg:"" optional:"" default:"." help:"A directory in the repository."`
+	Base  string `placeholder:"REF" help:"What the work would be merged into. By default, its pull request's target, or origin's default branch, or upstream's in a fork that lags."`
+	Dir   string `arg:"" optional:"" default:"." help:"A directory in the repository."`
+	Fresh bool   `help:"Ask the model again, whatever an earlier review of this work found."`
 	formatFlag
 	config.Reviewing
+	// policyAt is the default branch, where the pull request has another target.
+	policyAt string
 }
 
 func (cmd localCommand) Run(ctx context.Context, c console) error {
@@ -40,12 +43,16 @@ func (cmd localCommand) Run(ctx context.Context, c console) error {
 	}
 	progress := c.startProgress()
 	p := pipeline.Pipeline{Inputs: config.Inputs{Reviewing: cmd.Reviewing}, Env: c.env, Info: progress.info, Warn: progress.warn}
-	result := p.Local(ctx, cmd.Dir, cmd.Base)
+	p.Store = cmd.memory(ctx, c, progress)
+	result := p.Local(ctx, cmd.Dir, cmd.Base, cmd.policyAt)
 	progress.stop()
 	if from := result.Change.Commits.MergeBase; from != "" {
 		// The base may be a guess, and a wrong one can leave nothing to review.
 		pr := result.PullRequest
 		progress.say(fmt.Sprintf("compared %s with %s, from %s", pr.HeadBranch, pr.Target, review.Short(from)))
+	}
+	if result.Outcome.Origin != nil {
+		progress.say("this work has been reviewed, here or by the gate, so no model was asked; --fresh asks again")
 	}
 	return c.present(result, cmd.Format, cmd.OutputDir)
 }

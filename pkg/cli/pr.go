@@ -7,9 +7,14 @@ import (
 	"strings"
 	"time"
 
+	"github.com/org/review/pkg/internal/base/text"
+	"github.com/org/review/pkg/internal/cli/memory"
+	"github.com/org/review/pkg/internal/cli/status"
 	"github.com/org/review/pkg/internal/config"
 	"github.com/org/review/pkg/internal/github"
 	"github.com/org/review/pkg/internal/github/host"
+	"github.com/org/review/pkg/internal/review"
+	"github.com/org/review/pkg/internal/review/history"
 	"github.com/org/review/pkg/internal/review/pipeline"
 )
 
@@ -49,13 +54,40 @@ func (cmd prCommand) Run(ctx context.Context, c console) error {
 		progress.stop()
 		return err
 	}
+	var atGate status.Status
+	if !cmd.Post {
+		atGate, p.Store = cmd.heedGate(ctx, p, pull.Number, progress)
+	}
 	result := p.PullRequest(ctx, pipeline.Target{Number: pull.Number, Preview: !cmd.Post})
 	progress.stop()
+	if n := len(atGate.Outcome.Blockers); n > 0 && result.Outcome.Status == review.Accept {
+		progress.say(fmt.Sprintf("this review does not change the gate's, which has %s open; see `review status`", text.Count(n, "blocker")))
+	}
 	if result.Undecided != "" {
 		fmt.Fprintln(c.stderr, "review: "+string(result.Undecided)+": a label in skip-labels skips this advisory run")
 		return nil
 	}
 	return c.present(result, cmd.Format, cmd.OutputDir)
+}
+
+// heedGate returns how an open pull request stands, and a history with which a review
+// answers for its open blockers. One that is closed is reviewed as if for the first time.
+func (cmd prCommand) heedGate(ctx context.Context, p pipeline.Pipeline, number int, progress *progress) (status.Status, history.Store) {
+	pr, err := p.GitHub.PullRequest(ctx, number)
+	if err != nil || !pr.Open {
+		return status.Status{}, nil // the review says what is wrong
+	}
+	reading, err := p.Read(ctx, pr)
+	if err != nil {
+		progress.warn("going on without the gate's findings: " + err.Error())
+		return status.Status{}, nil
+	}
+	concerns := memory.Concerns(reading.State)
+	if passes, _ := cmd.ParsePasses(); !hasModel(passes) || len(concerns.Entries)+len(concerns.Withdrawn) == 0 { // the inputs are checked
+		return status.Of(reading), nil
+	}
+	progress.say(concernsOf(pr, reading.State))
+	return status.Of(reading), memory.Of(concerns)
 }
 
 // remotePipeline reviews a repository's pull requests from a terminal.

@@ -12,6 +12,7 @@ import (
 	"github.com/org/review/pkg/internal/github"
 	"github.com/org/review/pkg/internal/github/actions"
 	"github.com/org/review/pkg/internal/review/command"
+	"github.com/org/review/pkg/internal/review/gate"
 	"github.com/org/review/pkg/internal/review/pipeline"
 	"github.com/org/review/pkg/internal/reviewer/passes"
 )
@@ -22,6 +23,7 @@ const minSigningKey = 32
 type runCommand struct{ config.Inputs }
 
 func (cmd runCommand) Run(ctx context.Context, c console) error {
+	cmd.InAction = true
 	j := job{Runner: &actions.Runner{Env: c.env, Out: c.stdout}, inputs: cmd.Inputs}
 	result, err := j.answer(ctx)
 	if err != nil {
@@ -65,16 +67,16 @@ func (j job) answer(ctx context.Context) (result pipeline.Result, err error) {
 	}
 	stage := j.inputs.Stage
 	switch {
-	case stage != config.StageAll && (event.Name == actions.IssueComment || event.Name == actions.MergeGroup):
+	case stage != config.StageAll && (event.OnComment() || event.Name == actions.MergeGroup):
 		return result, fault.Usagef("stage %s cannot answer the %s event", stage, event.Name).Hintf("give that event a job of its own, without stage")
 	case event.Name == actions.MergeGroup:
 		return p.Queue(ctx, event.Target, event.Head), nil
-	case event.Name == actions.IssueComment:
+	case event.OnComment():
 		if _, isCommand := command.Parse(event.CommentBody); !isCommand || event.Number == 0 || event.Action == "deleted" {
 			j.Log("nothing to do: this is no command on a pull request")
 			return pipeline.Result{Undecided: pipeline.Skipped}, nil
 		}
-		return p.Respond(ctx, event.Number, event.CommentID), nil
+		return p.Respond(ctx, event.Number, gate.Said{ID: event.CommentID, InThread: event.Name == actions.ReviewComment}), nil
 	case stage == config.StageAdmit:
 		return p.AdmitStage(ctx, target), nil
 	case stage == config.StageReview:

@@ -39,7 +39,10 @@ func (cmd initCommand) Run(ctx context.Context, c console) error {
 		return err
 	}
 	if len(result.Exclude) > 0 {
-		fmt.Fprintf(c.stdout, "\nconfig.yml excludes %s. Take out what should be reviewed.\n", strings.Join(result.Exclude, ", "))
+		fmt.Fprintf(c.stdout, "\nconfig.yml excludes %s. Take out what should be reviewed.\n", firstFew(result.Exclude))
+	}
+	if len(result.RuleFiles) > 0 {
+		fmt.Fprintf(c.stdout, "\nFound %s: %s. `review rules PATH` shows what a review of a path gets.\n", text.Count(len(result.RuleFiles), "rule file"), firstFew(result.RuleFiles))
 	}
 	for _, warning := range result.Warnings() {
 		fmt.Fprintf(c.stdout, "\n%s\n", warning)
@@ -49,6 +52,15 @@ func (cmd initCommand) Run(ctx context.Context, c console) error {
 		fmt.Fprintf(c.stdout, "\n%d. %s:\n     %s\n", i+1, step.Purpose, strings.Join(step.Commands, "\n     "))
 	}
 	return nil
+}
+
+func firstFew(names []string) string {
+	const most = 8
+	shown := strings.Join(names[:min(len(names), most)], ", ")
+	if more := len(names) - most; more > 0 {
+		shown += fmt.Sprintf(", and %d more", more)
+	}
+	return text.Line(shown)
 }
 
 func (c console) listFiles(files ...setup.File) {

@@ -130,7 +130,7 @@ func TestRunThatOutgrowsTheRoomWaitsForMore(t *testing.T) {
 	r.asked(2)
 	r.set("budget.day: 1M")
 	r.drain()
-	r.verdicts(pr, "ACCEPT")
+	r.verdicts(pr, "FAILED", "ACCEPT")
 }
 
 func TestIntervalAndDailyCapDefer(t *testing.T) {
@@ -142,12 +142,14 @@ func TestIntervalAndDailyCapDefer(t *testing.T) {
 	r.deferred("had a run less than 1h")
 	r.set("budget.least-interval: 2s") // and that passes by itself
 	r.drain()
-	r.verdicts(pr, "ACCEPT", "ACCEPT")
+	r.reviewed(pr)
+	r.asked(2)
 	r.push(pr)
 	r.deferred("daily cap of 2")
 	r.set("budget.daily-cap: 3")
 	r.drain()
-	r.verdicts(pr, "ACCEPT", "ACCEPT", "ACCEPT")
+	r.reviewed(pr)
+	r.asked(3)
 }
 
 func TestBreaker(t *testing.T) {
@@ -172,7 +174,7 @@ func TestBreaker(t *testing.T) {
 
 	r.reviewd(0, "reset-breaker")
 	r.drain()
-	r.verdicts(first, "ACCEPT")
+	r.verdicts(first, "FAILED", "ACCEPT")
 	r.verdicts(second, "ACCEPT")
 
 	// A limit that names no time closes after the pause, and meeting it again lowers nothing more.
@@ -185,7 +187,7 @@ func TestBreaker(t *testing.T) {
 	})
 	third := r.open("author")
 	r.drain()
-	r.verdicts(third, "ACCEPT")
+	r.verdicts(third, "FAILED", "ACCEPT")
 	if s := r.status(); !s.BreakerUntil.IsZero() || s.Factor != 0.8 {
 		t.Errorf("the status is %+v", s)
 	}

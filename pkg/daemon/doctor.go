@@ -11,7 +11,9 @@ import (
 	"github.com/org/review/pkg/internal/base/scrub"
 	"github.com/org/review/pkg/internal/base/text"
 	"github.com/org/review/pkg/internal/base/workspace"
+	"github.com/org/review/pkg/internal/change/extends"
 	"github.com/org/review/pkg/internal/change/git"
+	"github.com/org/review/pkg/internal/change/prepare"
 	action "github.com/org/review/pkg/internal/config"
 	"github.com/org/review/pkg/internal/daemon/config"
 	"github.com/org/review/pkg/internal/daemon/governor"
@@ -131,7 +133,17 @@ func (e *examination) repository(ctx context.Context, name, scratch string) (str
 	defer repo.Close()
 	branch := "refs/heads/" + found.DefaultBranch
 	refs, err := repo.Refs(ctx, branch)
-	return fmt.Sprintf("its pull requests can be read, and Git has %s at %s", text.Line(found.DefaultBranch), review.Short(refs[branch])), err
+	said := fmt.Sprintf("its pull requests can be read, and Git has %s at %s", text.Line(found.DefaultBranch), review.Short(refs[branch]))
+	if err != nil || refs[branch] == "" {
+		return said, err
+	}
+	reader := extends.On(string(e.ServerURL), string(e.Full.GitHubToken), e.Full.Reviewing)
+	reader.Scratch = e.root.Path()
+	c, err := prepare.Configure(ctx, repo, e.Full.Reviewing, refs[branch], reader)
+	for _, shared := range c.Shared {
+		said += text.Line(", with the policy " + shared.Source + " at " + review.Short(shared.Commit))
+	}
+	return said, err
 }
 
 func (e *examination) engines(ctx context.Context, in action.Inputs) (string, error) {

@@ -88,7 +88,7 @@ func TestWithCodex(t *testing.T) {
 
 	asking := pr.Comment("author", "@review-bot")
 	r.drain()
-	r.verdicts(pr, "ACCEPT", "ACCEPT")
+	r.reviewed(pr)
 	r.asked(2)
 	r.await("👀", func() bool { return eyes(commentOf(pr, asking.ID).Reactions) })
 	if len(commentOf(pr, quoting.ID).Reactions) > 0 {

@@ -347,6 +347,13 @@ func (r *rig) verdicts(pr *githubtest.Pull, want ...string) {
 	}
 }
 
+// reviewed checks that a pull request's one aggregate comment accepts its present head.
+func (r *rig) reviewed(pr *githubtest.Pull) {
+	r.Helper()
+	r.verdicts(pr, "ACCEPT")
+	r.contains(posts(pr, review.AggregateTopic)[0].Body, pr.Head())
+}
+
 func (r *rig) asked(want int) {
 	r.Helper()
 	if got := r.model.Conversations(); got != want {

@@ -10,7 +10,6 @@ import (
 	"github.com/org/review/pkg/internal/review/publish"
 	"github.com/org/review/pkg/internal/testing/githubtest"
 	"github.com/org/review/pkg/internal/testing/modeltest"
-	"github.com/org/review/pkg/verdict"
 )
 
 func TestPullRequestsThatTrigger(t *testing.T) {
@@ -145,11 +144,7 @@ func TestGateWithRebuttalAndOverride(t *testing.T) {
 	pr := r.open("author")
 	state(pr, "success")
 
-	r.answer(func(modeltest.Request) modeltest.Reply {
-		return modeltest.Blind(modeltest.Rejection(verdict.Finding{
-			Title: "Scripted blocker", Severity: "blocker", Category: "correctness", Path: "feature-1.txt", Line: 1, EndLine: 1, Evidence: "feature-1", Explanation: "Scripted.",
-		}))
-	})
+	r.answer(reject)
 	r.push(pr)
 	state(pr, "failure")
 	pr.Comment("author", "@review-bot try again")

@@ -76,7 +76,7 @@ func TestWeighingBeyondTheLimitOfOneRunFails(t *testing.T) {
 
 	pr.Comment("author", "@review-bot")
 	r.drain()
-	r.verdicts(pr, "ACCEPT")
+	r.verdicts(pr, "FAILED", "ACCEPT")
 	r.asked(4) // only the weighing is paid for again
 	if e := r.ledger()[2]; e.Reserved != 20_000 || e.Tokens() != 10_000 {
 		t.Errorf("the entry is %+v", e)
@@ -97,7 +97,7 @@ func TestWeighingThatOutgrowsTheRoomWaitsForMore(t *testing.T) {
 	r.asked(3)
 	r.set("budget.day: 1M")
 	r.drain()
-	r.verdicts(pr, "ACCEPT")
+	r.verdicts(pr, "FAILED", "ACCEPT")
 	r.asked(4)
 }
 
@@ -112,7 +112,7 @@ func TestUsageLimitInTheWeighingOpensTheBreaker(t *testing.T) {
 	r.raiseSlight(1000, 1000)
 	r.reviewd(0, "reset-breaker")
 	r.drain()
-	r.verdicts(pr, "ACCEPT")
+	r.verdicts(pr, "FAILED", "ACCEPT")
 }
 
 func (r *rig) neverGreen(pr *githubtest.Pull) {

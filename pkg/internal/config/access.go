@@ -51,7 +51,7 @@ func (r Reviewing) GivenAccess(vendor string) engine.Access {
 	if vendor == engines.Anthropic {
 		key, address = r.AnthropicAPIKey, r.AnthropicBaseURL
 	}
-	if vendor != vendorOf(string(r.Engine)) {
+	if vendor != vendorOf(string(r.keyEngine())) {
 		return engine.Access{APIKey: string(key), BaseURL: string(address), KeyInput: vendor + "-api-key"}
 	}
 	// A key and an endpoint that were given together are never parted, so that neither meets a stranger.
@@ -70,9 +70,9 @@ func (r Reviewing) checkAccess(passes []review.Pass) error {
 	if r.APIHeaders == "" && r.WorkloadIdentity == "" {
 		return nil
 	}
-	vendor := vendorOf(string(r.Engine))
+	vendor := vendorOf(string(r.keyEngine()))
 	if vendor == "" || !slices.ContainsFunc(passes, func(p review.Pass) bool { return vendorOf(p.Engine) == vendor }) {
-		return fault.Usagef("api-headers and workload-identity are for the provider of engine %s, which no pass calls", r.Engine).
+		return fault.Usagef("api-headers and workload-identity are for the provider of engine %s, which no pass calls", r.keyEngine()).
 			Hintf("set engine to the one that they are for")
 	}
 	if _, err := parseHeaders(r.APIHeaders); err != nil || r.WorkloadIdentity == "" {

@@ -61,7 +61,7 @@ func (r Reviewing) Check() error {
 	if err != nil {
 		return err
 	}
-	if err := cmp.Or(r.checkFallback(passes), r.checkAccess(r.WithFallback(passes))); err != nil {
+	if err := cmp.Or(r.checkFallback(), r.checkAccess(r.WithFallback(passes))); err != nil {
 		return err
 	}
 	if _, err := r.Limits(); err != nil {

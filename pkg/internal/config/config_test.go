@@ -7,6 +7,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/org/review/pkg/internal/engine/engines"
 	"github.com/org/review/pkg/internal/review"
 )
 
@@ -112,4 +113,13 @@ func FuzzParseFile(f *testing.F) {
 			t.Errorf("%+v, %v", file, err)
 		}
 	})
+}
+
+// The choices of the input are written in its tag, apart from the list of engines.
+func TestEveryEngineCanBeChosen(t *testing.T) {
+	for _, name := range engines.Names() {
+		if _, err := inputs(map[string]string{"engine": name}); err != nil {
+			t.Error(err)
+		}
+	}
 }

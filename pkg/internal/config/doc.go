@@ -5,5 +5,8 @@
 // come from them.
 //
 // A [Policy] belongs to the repository: config.yml and the project's prompts,
-// read from the default branch. No setting is in both places.
+// read from the default branch. [Merge] joins its config.yml with a shared one.
+//
+// The two meet in [Defaults]: config.yml can give some inputs other defaults, which
+// [Reviewing.Adopt] takes where the input was not given.
 package config

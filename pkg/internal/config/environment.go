@@ -34,7 +34,11 @@ func ParseInputs(value func(input string) string) (Inputs, error) {
 }
 
 // An Input describes one input, for documentation.
-type Input struct{ Name, Default, Help string }
+type Input struct {
+	Name, Default, Help string
+	// InFile is set if config.yml can give it another default.
+	InFile bool
+}
 
 // Describe lists the inputs in their order.
 func Describe() []Input {
@@ -44,7 +48,7 @@ func Describe() []Input {
 		if flag.Enum != "" {
 			help += " One of: " + strings.Join(flag.EnumSlice(), ", ") + "."
 		}
-		inputs = append(inputs, Input{flag.Name, flag.Default, help})
+		inputs = append(inputs, Input{flag.Name, flag.Default, help, flag.Tag.Has(repoTag)})
 	}
 	return inputs
 }

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -28,14 +29,19 @@ func (r Reviewing) WithFallback(passes []review.Pass) []review.Pass {
 	return passes
 }
 
-func (r Reviewing) checkFallback(passes []review.Pass) error {
-	switch spare, _ := r.FallbackFor(review.Pass{}); {
-	case r.Fallback == "":
-	case vendorOf(spare.Engine) == "" || strings.ContainsAny(spare.Model, ", \n"):
+func (r Reviewing) checkFallback() error {
+	if spare, _ := r.FallbackFor(review.Pass{}); r.Fallback != "" && (vendorOf(spare.Engine) == "" || strings.ContainsAny(spare.Model, ", \n")) {
 		return fault.Usagef("fallback %q is not one engine:model", r.Fallback).
 			Hintf("write it as claude:%s, or name an engine alone; the engines are %s", models.Sonnet, strings.Join(engines.Names(), ", "))
-	case len(r.WithFallback(passes)) == len(passes):
-		return fault.Usagef("fallback %q could take over from no pass", r.Fallback).Hintf("name another engine or model than the passes have")
 	}
 	return nil
+}
+
+// IdleFallback warns of a fallback that no pass could use. That is no error, since
+// one person may have chosen the fallback, and another the passes.
+func (r Reviewing) IdleFallback() []string {
+	if passes, _ := r.ParsePasses(); r.Fallback == "" || len(r.WithFallback(passes)) > len(passes) { // the inputs are checked
+		return nil
+	}
+	return []string{fmt.Sprintf("fallback %q could take over from no pass; it must name another engine or model than the passes have", r.Fallback)}
 }

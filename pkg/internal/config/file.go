@@ -18,13 +18,16 @@ const DefaultPolicyDir = ".github/codex-review"
 // FileName is the name of the repository's configuration, in the policy directory.
 const FileName = "config.yml"
 
+// ProjectPrompt is the name of the file that every pass is given.
+const ProjectPrompt = "policy.md"
+
 // File is config.yml.
 type File struct {
 	Exclude       Globs         `json:"exclude" yaml:"exclude" jsonschema_description:"Paths that are listed in the comment, and not reviewed."`
 	Strictness    Level         `json:"strictness,omitempty" yaml:"strictness" jsonschema:"enum=high,enum=normal,enum=low,default=normal" jsonschema_description:"How much a blocker must weigh to block. With high, nothing is weighed and every blocker blocks."`
 	Incremental   bool          `json:"incremental" yaml:"incremental" jsonschema:"default=true" jsonschema_description:"Whether a later round reviews only the push. With false, every round reviews the whole change."`
 	ConvergeAfter Count         `json:"converge-after" yaml:"converge-after" jsonschema:"minimum=0,default=0" jsonschema_description:"After this many rounds that each fixed a blocker, a new blocker on unchanged lines becomes a follow-up. 0 means never."`
-	MaxRebuttals  Count         `json:"max-rebuttals" yaml:"max-rebuttals" jsonschema:"minimum=0,default=3" jsonschema_description:"Rebuttals for one content, and as many edits of the title or body."`
+	MaxRebuttals  Count         `json:"max-rebuttals" yaml:"max-rebuttals" jsonschema:"minimum=0,default=3" jsonschema_description:"Rounds that rebuttals can open for one content, and as many for edits of the title or description."`
 	Override      Role          `json:"override" yaml:"override" jsonschema:"enum=write,enum=maintain,enum=admin,enum=off,default=maintain" jsonschema_description:"The least role that may override."`
 	Bots          []int64       `json:"bots" yaml:"bots" jsonschema_description:"User ids of bots whose pull requests are reviewed unasked."`
 	AutoMergeBots bool          `json:"auto-merge-bots" yaml:"auto-merge-bots" jsonschema:"default=false" jsonschema_description:"Whether those bots' pull requests may be auto-merged."`
@@ -34,7 +37,16 @@ type File struct {
 	SkipLabels    []string      `json:"skip-labels" yaml:"skip-labels" jsonschema_description:"Labels that skip an advisory run. They never skip the gate."`
 	ContextWindow Window        `json:"context-window" yaml:"context-window" jsonschema:"minimum=0,default=0" jsonschema_description:"How many tokens the model holds. 0 means as many as the engine knows it to."`
 	BatchBytes    BatchSize     `json:"batch-bytes" yaml:"batch-bytes" jsonschema:"oneof_type=string;integer" jsonschema_description:"The most of the diff that goes into one prompt. By default 200 KB, or what fills a quarter of context-window if that is less."`
+	Branches      Branches      `json:"branches,omitempty" yaml:"branches" jsonschema_description:"Targets that are reviewed beside the default branch, such as release/*."`
+	Stacked       bool          `json:"stacked,omitempty" yaml:"stacked" jsonschema:"default=false" jsonschema_description:"Whether a pull request that targets another open one's branch is reviewed."`
 	Imports       []static.Rule `json:"imports" yaml:"imports" jsonschema_description:"Import rules, which the static pass enforces."`
+
+	Conventions bool      `json:"conventions" yaml:"conventions" jsonschema:"default=true" jsonschema_description:"Whether files such as REVIEW.md and AGENTS.md are read. With false, none outside policy-dir is."`
+	Rules       []Rule    `json:"rules,omitempty" yaml:"rules" jsonschema_description:"Rules and facts, each for some paths."`
+	PassPaths   PassPaths `json:"pass-paths,omitempty" yaml:"pass-paths" jsonschema_description:"The paths that a change must touch for a pass to run, by the pass's name. standard and adversarial always run."`
+
+	Extends Source   `json:"extends,omitempty" yaml:"extends" jsonschema_description:"A shared policy, as OWNER/NAME[/DIR][@REF] on the same server. Its files apply first, and this file's keys win."`
+	Inputs  Defaults `json:"inputs,omitempty" yaml:"inputs" jsonschema_description:"Defaults for the inputs that shape a review. An input or flag that is given wins."`
 
 	// Warnings are about patterns that are valid, and probably not what was meant.
 	Warnings []string `json:"-" yaml:"-"`
@@ -42,7 +54,7 @@ type File struct {
 
 // DefaultFile is what holds without a config.yml, or with a broken one.
 func DefaultFile() File {
-	return File{Strictness: "normal", Incremental: true, MaxRebuttals: 3, Override: "maintain", Merge: "person", DeepLabel: "deep-review"}
+	return File{Strictness: "normal", Incremental: true, Conventions: true, MaxRebuttals: 3, Override: "maintain", Merge: "person", DeepLabel: "deep-review"}
 }
 
 // Globs are doublestar patterns over paths from the repository's root.

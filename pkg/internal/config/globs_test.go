@@ -51,3 +51,18 @@ func TestAPatternThatMatchesLessThanInGitignoreIsWarnedOf(t *testing.T) {
 		t.Error("a warning changed what the patterns match")
 	}
 }
+
+func TestAChangedFileShowsWhatAPatternMisses(t *testing.T) {
+	for pattern, want := range map[string]struct{ path, meant string }{
+		"node_modules/": {"web/node_modules/a.js", "**/node_modules/"}, "api/v1.2": {"api/v1.2/a.go", "api/v1.2/"},
+		"**/*.egg-info": {"a.egg-info/PKG", "**/*.egg-info/"}, "docs/*.d": {"docs/a.d/b", "docs/*.d/"},
+		"vendor/": {"vendor/a.go", ""}, "/gen/": {"a/gen/b", ""}, "./gen/": {"a/gen/b", ""}, "gen/**": {"a/gen/b", ""}, "a/b/": {"x/a/b/c", ""},
+		"auth": {"a/auth/b", ""}, // that one is warned of whatever changes
+	} {
+		layer, err := ParseLayer("config.yml", fmt.Appendf(nil, "deep-paths: %q", pattern))
+		got := strings.Join(layer.NearMisses([]review.File{{New: review.Side{Path: want.path}}}), "\n")
+		if err != nil || (got == "") != (want.meant == "") || got != "" && !strings.Contains(got, `write "`+want.meant+`"`) {
+			t.Errorf("%s on %s: %q, %v", pattern, want.path, got, err)
+		}
+	}
+}

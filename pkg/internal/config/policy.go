@@ -20,7 +20,7 @@ type Policy struct {
 // are left out, since the change has a say in those.
 func Rules(in Inputs, file File) gate.Rules {
 	return gate.Rules{
-		Reuse: in.Reuse, HearRebuttals: in.IncludePRComments, RebuttalFrom: gate.Audience(in.RebuttalFrom),
+		Targets: file.Targets(), Reuse: in.Reuse, HearRebuttals: in.IncludePRComments, RebuttalFrom: gate.Audience(in.RebuttalFrom),
 		MaxAppeals: int(file.MaxRebuttals), ConvergeAfter: int(file.ConvergeAfter), Override: file.Override.Least(),
 		Incremental: file.Incremental, Strictness: review.Strictness(file.Strictness), Bots: file.Bots, AutoMergeBots: file.AutoMergeBots,
 	}
@@ -52,3 +52,7 @@ func HasLabel(labels []string, wanted ...string) bool {
 		return slices.ContainsFunc(wanted, func(w string) bool { return strings.EqualFold(label, w) })
 	})
 }
+
+// RuleRoom is how many bytes of rule files go into one prompt. It shrinks with the
+// batches, since those are made small for a model that holds little.
+func (f File) RuleRoom() int { return min(f.BatchLimit(), 200_000) / 3 }

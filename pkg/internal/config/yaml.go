@@ -72,6 +72,11 @@ func at(name string, node *yaml.Node, format string, args ...any) *fault.Error {
 	return fault.New("%s, line %d: "+format, append([]any{name, node.Line}, args...)...)
 }
 
+// A selfDecoder has keys that no struct declares.
+type selfDecoder interface {
+	decode(name string, node *yaml.Node) error
+}
+
 func decodeNode(name, key string, node *yaml.Node, into reflect.Value) error {
 	if node.Kind == yaml.AliasNode {
 		node = node.Alias
@@ -81,9 +86,11 @@ func decodeNode(name, key string, node *yaml.Node, into reflect.Value) error {
 		node = &yaml.Node{Kind: node.Kind, Value: node.Value, Line: node.Line} // "2" is 2
 		node.Tag = node.ShortTag()
 	}
-	switch {
+	switch own, decodesItself := into.Addr().Interface().(selfDecoder); {
 	case node.Tag == "!!null":
 		return nil
+	case decodesItself:
+		return own.decode(name, node)
 	case node.Style == 0 && curlyQuoted.MatchString(node.Value):
 		// To YAML they are part of the value, so a pattern would silently match nothing.
 		return at(name, node, "%s: %s is in curly quotes", key, node.Value).Hintf(`use straight ones: "`)

@@ -83,7 +83,7 @@ func (c *Client) Editors(ctx context.Context, nodeIDs []string) (map[string]revi
 			return nil, c.explain(err, readIssues, "learn who edited the comments")
 		}
 		for _, node := range data.Nodes {
-			if !node.LastEditedAt.IsZero() || node.Editor != (actor{}) {
+			if node.edited() {
 				editors[node.ID] = node.Editor.user()
 			}
 		}
@@ -97,28 +97,39 @@ type editedComment struct {
 	Editor       actor
 }
 
+func (n editedComment) edited() bool { return !n.LastEditedAt.IsZero() || n.Editor != (actor{}) }
+
 // CreateComment posts a comment once, even if GitHub fails after creating it.
 func (c *Client) CreateComment(ctx context.Context, number int, body string) (review.Comment, error) {
+	posted, err := c.postOnce(ctx, body, func() (review.Comment, error) {
+		comment, _, err := c.rest.Issues.CreateComment(ctx, c.owner, c.name, number, &gogithub.IssueComment{Body: &body})
+		return commentOf(comment), err
+	}, func() ([]review.Comment, error) { return c.Comments(ctx, number) })
+	return posted, c.explain(err, writePulls, "comment on #%d", number)
+}
+
+// postOnce is once for a comment. Where post has no clear answer, it looks in list
+// for a new comment of ours with that body.
+func (c *Client) postOnce(ctx context.Context, body string, post func() (review.Comment, error), list func() ([]review.Comment, error)) (review.Comment, error) {
 	var posted review.Comment
 	started := time.Now()
-	err := c.once(ctx, func() error {
-		comment, _, err := c.rest.Issues.CreateComment(ctx, c.owner, c.name, number, &gogithub.IssueComment{Body: &body})
-		posted = commentOf(comment)
+	err := c.once(ctx, func() (err error) {
+		posted, err = post()
 		return identified(posted.ID, err)
 	}, func() (bool, error) {
 		self, err := c.Viewer(ctx)
 		if err != nil {
 			return false, err
 		}
-		comments, err := c.Comments(ctx, number)
+		comments, err := list()
 		for _, comment := range comments {
-			if comment.Author.ID == self.ID && sameText(comment.Body, body) && !comment.Created.Before(c.notBefore(started)) {
+			if comment.Author.Is(self) && sameText(comment.Body, body) && !comment.Created.Before(c.notBefore(started)) {
 				posted = comment
 			}
 		}
 		return posted.ID != 0, err
 	})
-	return posted, c.explain(err, writePulls, "comment on #%d", number)
+	return posted, err
 }
 
 // EditComment replaces a comment's body.

@@ -40,22 +40,25 @@ func (f *fixture) everyCall(c *github.Client) {
 	f.pr.Enqueue(githubtest.MergeCommit)
 	comment, old := f.pr.Comment("writer", "Hello."), f.pr.Review("writer", "APPROVED", "")
 	run := must(f.Run(ctx, f.failedRun().ID))
+	thread := f.thread("Here.")
+	f.pr.EditReply(f.pr.Reply(thread.NodeID, "author", "No.").ID, "writer", "Yes.")
 	// This makes DisableAutoMerge look whether it took.
 	f.gh.Inject(githubtest.Fault{Match: "disablePullRequestAutoMerge", Status: 502, AfterWrite: true})
 
 	calls := map[string]error{
-		"EnableAutoMerge":    c.EnableAutoMerge(ctx, id, head),
-		"Repository":         errOf(c.Repository(ctx)),
-		"PullRequest":        errOf(c.PullRequest(ctx, 1)),
-		"ClosingIssues":      errOf(c.ClosingIssues(ctx, must(f.PullRequest(ctx, 1)))),
-		"Viewer":             errOf(c.Viewer(ctx)),
-		"Role":               errOf(c.Role(ctx, "writer")),
-		"MergeBase":          errOf(c.MergeBase(ctx, "main", head)),
-		"FromBranch":         errOf(c.FromBranch(ctx, "org", "done")),
-		"Open":               errOf(c.Open(ctx)),
-		"OpenWithHead":       errOf(c.OpenWithHead(ctx, head)),
+		"EnableAutoMerge": c.EnableAutoMerge(ctx, id, head),
+		"Repository":      errOf(c.Repository(ctx)),
+		"PullRequest":     errOf(c.PullRequest(ctx, 1)),
+		"ClosingIssues":   errOf(c.ClosingIssues(ctx, must(f.PullRequest(ctx, 1)))),
+		"Viewer":          errOf(c.Viewer(ctx)),
+		"Role":            errOf(c.Role(ctx, "writer")),
+		"MergeBase":       errOf(c.MergeBase(ctx, "main", head)),
+		"FromBranch":      errOf(c.FromBranch(ctx, "org", "done")),
+		"Open":            errOf(c.Open(ctx)),
+
 		"Merged":             errOf(c.Merged(ctx, 5)),
 		"Merges":             errOf(c.Merges(ctx, 5)),
+		"Activity":           errOf(f.activity(c, time.Time{})),
 		"History":            c.History(ctx, "main", func(github.Commit) bool { return true }),
 		"MergedWith":         errOf(c.MergedWith(ctx, f.repo.Resolve("main"))),
 		"UpdatedSince":       errOf(c.UpdatedSince(ctx, time.Time{})),
@@ -73,13 +76,20 @@ func (f *fixture) everyCall(c *github.Client) {
 		"Run":                errOf(c.Run(ctx, run.ID)),
 		"DisableAutoMerge":   c.DisableAutoMerge(ctx, id),
 		"AutoMergeHistory":   errOf(c.AutoMergeHistory(ctx, id)),
+		"TargetChanged":      errOf(c.TargetChanged(ctx, id)),
 		"Readied":            errOf(c.Readied(ctx, id)),
 		"MergeQueue":         errOf(c.MergeQueue(ctx, "main")),
 		"SetStatus":          c.SetStatus(ctx, head, github.CommitStatus{Context: "c", State: github.StateSuccess, TargetURL: f.gh.URL}),
 		"SubmitReview":       errOf(c.SubmitReview(ctx, 1, f.review(github.InlineComment{Path: "a.txt", StartLine: 4, Line: 5, Body: "Here."}))),
 		"DismissReview":      c.DismissReview(ctx, 1, old.ID, "Stale."),
 		"Reviews":            errOf(c.Reviews(ctx, 1)),
+		"Threads":            errOf(c.Threads(ctx, 1)),
+		"ReplyInThread":      errOf(c.ReplyInThread(ctx, 1, thread.Comments[0].ID, "Fixed.")),
+		"ResolveThread":      c.ResolveThread(ctx, thread.NodeID),
+		"UnresolveThread":    c.UnresolveThread(ctx, thread.NodeID),
 	}
+	calls["ReviewCommentsSince"] = errOf(c.ReviewCommentsSince(ctx, comment.Created))
+	calls["ReactToReviewComment"] = c.ReactToReviewComment(ctx, thread.Comments[0].ID, github.Eyes)
 	maps.Copy(calls, f.settingsCalls(c))
 	for method := range reflect.TypeFor[*github.Client]().Methods() {
 		if err, made := calls[method.Name]; err != nil || (!made && method.Name != "Requests" && method.Name != "Now") {
@@ -91,6 +101,13 @@ func (f *fixture) everyCall(c *github.Client) {
 	f.repo.Configure(func(s *githubtest.Settings) { s.QueueHidden = true })
 	equal(f.t, len(must(c.MergeQueue(ctx, "main"))), 1)
 
+	f.pr.SetStack("main")
+	equal(f.t, must(c.PullRequest(ctx, 1)).StackBase, "main")
+	for range 100 {
+		f.pr.Reply(thread.NodeID, "author", "More.")
+	}
+	equal(f.t, len(must(c.Threads(ctx, 1))[0].Comments), 103)
+
 	fails(f.t, errOf(c.PullRequest(ctx, 9)), 404)
 	fails(f.t, errOf(c.CreateComment(ctx, 1, " ")), 422)
 	fails(f.t, errOf(c.SubmitReview(ctx, 1, f.review(github.InlineComment{Path: "a.txt", Line: 15, Body: "Far."}))), 422)
@@ -98,6 +115,11 @@ func (f *fixture) everyCall(c *github.Client) {
 
 // traffic is all that passes between the client and the fake in everyCall.
 func (f *fixture) traffic() (rest, graphQL []exchange) {
+	return f.tap(func(apiURL string) { f.everyCall(f.client(github.Options{APIURL: apiURL})) })
+}
+
+// tap records what passes through the address that it gives to calls.
+func (f *fixture) tap(calls func(apiURL string)) (rest, graphQL []exchange) {
 	var mu sync.Mutex
 	tap := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
 		body, answer := must(io.ReadAll(req.Body)), httptest.NewRecorder()
@@ -116,7 +138,7 @@ func (f *fixture) traffic() (rest, graphQL []exchange) {
 		w.WriteHeader(answer.Code)
 		_, _ = answer.Body.WriteTo(w)
 	}))
-	f.everyCall(f.client(github.Options{APIURL: tap.URL + "/api/v3"}))
+	calls(tap.URL + "/api/v3")
 	tap.Close()
 	return rest, graphQL
 }
@@ -222,7 +244,7 @@ func TestGraphQLConformsToGitHubsSchema(t *testing.T) {
 	f := setUp(t)
 	schema := loadSchema(t)
 	_, traffic := f.traffic()
-	equal(t, len(traffic), 13)
+	equal(t, len(traffic), 20)
 	for _, e := range traffic {
 		if err := validateGraphQL(schema, e.body); err != nil {
 			t.Errorf("%s: %v", e.body, err)

@@ -150,6 +150,7 @@ var remedies = []struct{ phrase, hint string }{
 	{"was archived", "unarchive the repository"},
 	{"auto merge is not allowed", "turn on “Allow auto-merge” in the repository's settings, under General"},
 	{"squash merging is not allowed", "turn on “Allow squash merging” in the repository's settings, under General"},
+	{"part of a stack", "GitHub has no auto-merge for a stack: merge the stack by hand"},
 	{"clean status", requireCheck},
 	{"unstable status", requireCheck},
 	{"protected branch rules", requireCheck},

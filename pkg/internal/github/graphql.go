@@ -19,6 +19,9 @@ type variables struct {
 	Name   string   `json:"name,omitempty"`
 	Branch string   `json:"branch,omitempty"`
 	After  string   `json:"after,omitempty"`
+	Number int      `json:"number,omitempty"`
+	// CommentsAfter is the cursor within one review thread.
+	CommentsAfter string `json:"commentsAfter,omitempty"`
 }
 
 type graphQLError struct{ Type, Message string }

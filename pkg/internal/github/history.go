@@ -3,6 +3,7 @@ package github
 import (
 	"context"
 	"net/http"
+	"net/url"
 	"slices"
 
 	gogithub "github.com/google/go-github/v66/github"
@@ -27,9 +28,7 @@ func (c *Client) History(ctx context.Context, branch string, visit func(Commit) 
 // MergedWith lists the merged pull requests that brought a commit in. A commit that
 // the repository does not have came with none.
 func (c *Client) MergedWith(ctx context.Context, sha string) ([]review.PullRequest, error) {
-	found, err := all(func(page gogithub.ListOptions) ([]*gogithub.PullRequest, *gogithub.Response, error) {
-		return c.rest.PullRequests.ListPullRequestsWithCommit(ctx, c.owner, c.name, sha, &page)
-	}, pullRequestOf)
+	found, err := all(c.pulls(ctx, "/commits/"+sha+"/pulls", url.Values{}), pullRequestOf)
 	if err = c.explain(err, readPulls, "list the pull requests of commit %.12s", sha); Status(err) == http.StatusUnprocessableEntity {
 		return nil, nil
 	}

@@ -3,7 +3,10 @@ package github
 import (
 	"context"
 	"errors"
+	"fmt"
+	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -12,7 +15,13 @@ import (
 	"github.com/org/review/pkg/internal/review"
 )
 
-func pullRequestOf(p *gogithub.PullRequest) review.PullRequest {
+// pull adds what go-github does not know of a pull request.
+type pull struct {
+	gogithub.PullRequest
+	Stack struct{ Base struct{ Ref string } }
+}
+
+func pullRequestOf(p pull) review.PullRequest {
 	pr := review.PullRequest{
 		Repository:       repositoryOf(p.GetBase().GetRepo()),
 		Number:           p.GetNumber(),
@@ -25,6 +34,7 @@ func pullRequestOf(p *gogithub.PullRequest) review.PullRequest {
 		Draft:            p.GetDraft(),
 		Conflicts:        p.Mergeable != nil && !*p.Mergeable,
 		Target:           p.GetBase().GetRef(),
+		StackBase:        p.Stack.Base.Ref,
 		Base:             p.GetBase().GetSHA(),
 		Head:             p.GetHead().GetSHA(),
 		HeadBranch:       p.GetHead().GetRef(),
@@ -47,7 +57,8 @@ func pullRequestOf(p *gogithub.PullRequest) review.PullRequest {
 // PullRequest reads a pull request, and with it the repository. Only this call
 // sets Conflicts; GitHub's lists do not tell.
 func (c *Client) PullRequest(ctx context.Context, number int) (review.PullRequest, error) {
-	p, _, err := c.rest.PullRequests.Get(ctx, c.owner, c.name, number)
+	var p pull
+	_, err := c.get(ctx, fmt.Sprint("/pulls/", number), &p)
 	if err == nil && (p.GetHead().GetSHA() == "" || p.GetBase().GetRepo().GetDefaultBranch() == "") {
 		err = errors.New("it names no head or no default branch")
 	}
@@ -57,10 +68,12 @@ func (c *Client) PullRequest(ctx context.Context, number int) (review.PullReques
 	return pullRequestOf(p), nil
 }
 
-func (c *Client) pulls(ctx context.Context, filter gogithub.PullRequestListOptions) lister[*gogithub.PullRequest] {
-	return func(page gogithub.ListOptions) ([]*gogithub.PullRequest, *gogithub.Response, error) {
-		filter.ListOptions = page
-		return c.rest.PullRequests.List(ctx, c.owner, c.name, &filter)
+func (c *Client) pulls(ctx context.Context, path string, filter url.Values) lister[pull] {
+	return func(o gogithub.ListOptions) (page []pull, resp *gogithub.Response, err error) {
+		filter.Set("page", strconv.Itoa(o.Page))
+		filter.Set("per_page", strconv.Itoa(o.PerPage))
+		resp, err = c.get(ctx, path+"?"+filter.Encode(), &page)
+		return page, resp, err
 	}
 }
 
@@ -70,18 +83,11 @@ func (c *Client) FromBranch(ctx context.Context, owner, branch string) ([]review
 	if owner == "" { // a deleted account; GitHub would ignore the filter
 		return nil, nil
 	}
-	found, err := all(c.pulls(ctx, gogithub.PullRequestListOptions{State: "all", Head: owner + ":" + branch}), pullRequestOf)
+	found, err := all(c.pulls(ctx, "/pulls", url.Values{"state": {"all"}, "head": {owner + ":" + branch}}), pullRequestOf)
 	found = slices.DeleteFunc(found, func(pr review.PullRequest) bool {
 		return pr.HeadBranch != branch || !strings.EqualFold(pr.HeadOwner, owner)
 	})
 	return found, c.explain(err, readPulls, "list the pull requests from %s:%s", owner, branch)
-}
-
-// OpenWithHead lists the open pull requests whose head is a commit. It reads all
-// open ones, as GitHub's lookup by commit can miss those from forks.
-func (c *Client) OpenWithHead(ctx context.Context, sha string) ([]review.PullRequest, error) {
-	found, err := c.Open(ctx)
-	return slices.DeleteFunc(found, func(pr review.PullRequest) bool { return pr.Head != sha }), err
 }
 
 // Merged lists the count pull requests that were merged last, newest first.
@@ -92,8 +98,8 @@ func (c *Client) Merged(ctx context.Context, count int) ([]review.PullRequest, e
 	// GitHub cannot sort by the time of merging, but a merge is an update: once
 	// updates are older than our oldest merge, no later merge can follow.
 	var found []review.PullRequest
-	list := c.pulls(ctx, gogithub.PullRequestListOptions{State: "closed", Sort: "updated", Direction: "desc"})
-	err := walk(fullPage, list, func(p *gogithub.PullRequest) bool {
+	list := c.pulls(ctx, "/pulls", url.Values{"state": {"closed"}, "sort": {"updated"}, "direction": {"desc"}})
+	err := walk(fullPage, list, func(p pull) bool {
 		pr := pullRequestOf(p)
 		if !pr.Merged.IsZero() && !hasNumber(found, pr.Number) {
 			found = append(found, pr)
@@ -112,8 +118,8 @@ func (c *Client) Merged(ctx context.Context, count int) ([]review.PullRequest, e
 // after a time, newest first. With a cache, an idle repository answers 304.
 func (c *Client) UpdatedSince(ctx context.Context, since time.Time) ([]review.PullRequest, error) {
 	var found []review.PullRequest
-	list := c.pulls(ctx, gogithub.PullRequestListOptions{State: "all", Sort: "updated", Direction: "desc"})
-	err := walk(pollPage, list, func(p *gogithub.PullRequest) bool {
+	list := c.pulls(ctx, "/pulls", url.Values{"state": {"all"}, "sort": {"updated"}, "direction": {"desc"}})
+	err := walk(pollPage, list, func(p pull) bool {
 		pr := pullRequestOf(p)
 		recent := !pr.Updated.Before(since.Truncate(time.Second))
 		if recent && !hasNumber(found, pr.Number) {
@@ -130,4 +136,18 @@ func (c *Client) UpdatedSince(ctx context.Context, since time.Time) ([]review.Pu
 // hasNumber finds a pull request that an update pushed onto the next page too.
 func hasNumber(prs []review.PullRequest, number int) bool {
 	return slices.ContainsFunc(prs, func(pr review.PullRequest) bool { return pr.Number == number })
+}
+
+const targetChangedQuery = `query($id: ID!, $after: String) {
+	node(id: $id) { ... on PullRequest {
+		timelineItems(first: 100, after: $after, itemTypes: [BASE_REF_CHANGED_EVENT, AUTOMATIC_BASE_CHANGE_SUCCEEDED_EVENT, BASE_REF_FORCE_PUSHED_EVENT]) {
+			pageInfo { hasNextPage endCursor }
+			nodes { ... on BaseRefChangedEvent { createdAt } ... on AutomaticBaseChangeSucceededEvent { createdAt } ... on BaseRefForcePushedEvent { createdAt } }
+		}
+	} }
+}`
+
+// TargetChanged is when a pull request's target last became another branch, or was force-pushed; or zero.
+func (c *Client) TargetChanged(ctx context.Context, nodeID string) (time.Time, error) {
+	return c.lastEvent(ctx, targetChangedQuery, nodeID)
 }

@@ -43,19 +43,19 @@ func TestConflictsOnlyOnceKnown(t *testing.T) {
 	equal(t, must(f.PullRequest(t.Context(), 1)).Conflicts, true)
 }
 
-func TestPullRequestsByBranchAndHead(t *testing.T) {
+func TestOpenPullRequestsAndThoseOfABranch(t *testing.T) {
 	f, ctx := setUp(t), t.Context()
 	fork := f.repo.Fork("stranger")
 	twin := f.repo.Open(githubtest.NewPull{Author: "stranger", From: fork, Branch: "feature"})
 	f.repo.Commit("other", "Other")
 	f.repo.Open(githubtest.NewPull{Branch: "other"})
-	equal(t, each(must(f.OpenWithHead(ctx, f.pr.Head())), number), []int{2, 1})
+	equal(t, each(must(f.Open(ctx)), number), []int{3, 2, 1})
 
 	equal(t, each(must(f.FromBranch(ctx, "stranger", "feature")), number), []int{2})
 
 	twin.Close()
 	f.pr.Close()
-	equal(t, len(must(f.OpenWithHead(ctx, f.pr.Head()))), 0)
+	equal(t, each(must(f.Open(ctx)), number), []int{3})
 	closed := must(f.FromBranch(ctx, "stranger", "feature"))
 	equal(t, each(closed, number), []int{2})
 	equal(t, closed[0].HeadRepositoryID, fork.ID)

@@ -21,6 +21,7 @@ func (f *fixture) settingsCalls(c *github.Client) map[string]error {
 	f.repo.Commit("main", "Name an owner", githubtest.Write("CODEOWNERS", "* @stranger\n"))
 	return map[string]error{
 		"Settings":                errOf(c.Settings(ctx)),
+		"Branches":                errOf(c.Branches(ctx, "fea")),
 		"BranchRules":             errOf(c.BranchRules(ctx, "main")),
 		"Ruleset":                 errOf(c.Ruleset(ctx, must(f.BranchRules(ctx, "main"))[0].RulesetID)),
 		"Protection":              errOf(c.Protection(ctx, "main")),

@@ -82,6 +82,9 @@ func TestCancelEndsAWait(t *testing.T) {
 }
 
 func TestShortLimitIsWaitedOut(t *testing.T) {
+	if testing.Short() {
+		t.Skip("takes seconds")
+	}
 	for _, status := range []int{403, 429} {
 		t.Run(fmt.Sprint(status), func(t *testing.T) {
 			f := setUp(t)
@@ -136,7 +139,7 @@ func TestSenselessAnswersFail(t *testing.T) {
 			"Repository": errOf(f.Repository(ctx)), "PullRequest": errOf(f.PullRequest(ctx, 1)),
 			"Viewer": errOf(f.Viewer(ctx)), "MergeBase": errOf(f.MergeBase(ctx, "main", "feature")),
 			"Comments": errOf(f.Comments(ctx, 1)), "Editors": errOf(f.Editors(ctx, []string{"IC_1"})),
-			"OpenWithHead": errOf(f.OpenWithHead(ctx, f.pr.Head())), "Runs": errOf(f.Runs(ctx, f.pr.Head())),
+			"Open": errOf(f.Open(ctx)), "Runs": errOf(f.Runs(ctx, f.pr.Head())),
 			"Run": errOf(f.Run(ctx, 1)), "Jobs": errOf(f.Jobs(ctx, 1)), "ActionsPolicies": errOf(f.ActionsPolicies(ctx)),
 			"ClosingIssues": errOf(f.ClosingIssues(ctx, review.PullRequest{NodeID: f.pr.NodeID})),
 			"CreateComment": errOf(f.CreateComment(ctx, 1, "x")), "EditComment": errOf(f.EditComment(ctx, 1, "x")),

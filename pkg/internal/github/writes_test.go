@@ -46,6 +46,7 @@ func TestRefusalNamesThePermission(t *testing.T) {
 	f.pr.SetBody("Fixes #2")
 	f.repo.Configure(func(s *githubtest.Settings) { s.EditorsHidden = true })
 	pr, head := must(f.PullRequest(ctx, 1)), f.pr.Head()
+	thread := f.thread("Here.")
 	for _, tc := range []struct {
 		needs  string
 		status int
@@ -62,6 +63,11 @@ func TestRefusalNamesThePermission(t *testing.T) {
 		{"pull-requests: write", 403, func(c *github.Client) error { return c.ReactToComment(ctx, comment.ID, github.Eyes) }},
 		{"pull-requests: write", 200, func(c *github.Client) error { return c.MinimizeComment(ctx, comment.NodeID) }},
 		{"pull-requests: write", 403, func(c *github.Client) error { return errOf(c.SubmitReview(ctx, 1, f.review())) }},
+		{"pull-requests: read", 200, func(c *github.Client) error { return errOf(c.Threads(ctx, 1)) }},
+		{"pull-requests: write", 403, func(c *github.Client) error { return errOf(c.ReplyInThread(ctx, 1, thread.Comments[0].ID, "x")) }},
+		{"pull-requests: write", 403, func(c *github.Client) error { return c.ReactToReviewComment(ctx, thread.Comments[0].ID, github.Eyes) }},
+		{"contents: write,pull-requests: write", 200, func(c *github.Client) error { return c.ResolveThread(ctx, thread.NodeID) }},
+		{"contents: write,pull-requests: write", 200, func(c *github.Client) error { return c.UnresolveThread(ctx, thread.NodeID) }},
 		{"statuses: write", 403, func(c *github.Client) error {
 			return c.SetStatus(ctx, head, github.CommitStatus{Context: "c", State: github.StatePending})
 		}},
@@ -122,6 +128,15 @@ func TestWritesHappenOnce(t *testing.T) {
 			equal(t, []int{len(f.pr.Comments()), len(f.pr.Reviews()), f.repo.Run(run.ID).Attempt}, []int{1, 1, 2})
 			equal(t, f.pr.Reviews()[0].State, "DISMISSED")
 			equal(t, f.pr.AutoMerge(), githubtest.AutoMerge{})
+
+			thread := f.thread("once") // the same words, but no reply
+			f.pr.Reply(f.thread("Elsewhere.").NodeID, githubtest.ActionsBot, "once")
+			failing("/replies$")
+			reply := must(f.ReplyInThread(ctx, 1, thread.Comments[0].ID, "once\n"))
+			failing("resolveReviewThread")
+			succeeds(t, f.ResolveThread(ctx, thread.NodeID))
+			thread = f.pr.ReviewThreads()[0]
+			equal(t, []any{len(thread.Comments), thread.Comments[1].ID, thread.Resolved}, []any{2, reply.ID, true})
 		})
 	}
 }

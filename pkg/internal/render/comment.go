@@ -25,24 +25,30 @@ func Aggregate(v View, limit int) string { return fit(v, limit, true, (*page).ag
 // Summary is the whole review, for the step summary or a file.
 func Summary(v View, limit int) string { return fit(v, limit, false, (*page).aggregate) }
 
-// Pass is the visible part of one pass's comment. Its findings are folded, since
-// the aggregate shows them again.
+// Pass is the visible part of one pass's comment: a line or two, and the rest folded. It only
+// lists its findings, since the aggregate has them in full.
 func Pass(v View, pass review.PassOutcome, limit int) string {
+	// The comment is written before the weighing, and stays if that upholds its blockers.
+	// So it must not say that they still wait for it.
+	pass.Blockers = slices.Clone(pass.Blockers)
+	for i := range pass.Blockers {
+		pass.Blockers[i].Unweighed = false
+	}
 	return fit(v, limit, true, func(p *page) {
-		next := "The aggregate comment has the verdict of all passes."
+		heading := p.heading(pass.Status.String(), pass.Status, Inline(pass.Name)+" pass", pass.Blockers, pass.Followups)
 		if pass.Failure != nil {
-			next = p.trouble(pass.Failure)
+			heading += "\n" + p.trouble(pass.Failure)
 		}
-		p.add(p.heading(pass.Status.String(), pass.Status, Inline(pass.Name)+" pass", pass.Blockers, pass.Followups) + "\n" + next)
-		p.detail(pass.Failure)
-		p.remarks(pass.Results, "", func(r review.Result) string { return r.Summary })
-		if len(pass.Blockers) > 0 {
-			p.folded(text.Count(len(pass.Blockers), blockerNoun), func() { p.findings(pass.Blockers, blockerNoun) })
-		}
-		p.followups(pass.Followups)
-		p.rebuttal(pass.Results)
-		p.findingsAsData(pass.Status, pass.Blockers, pass.Followups)
-		p.add(small(spending(pass.Results)))
+		p.add(heading)
+		p.folded("Details", func() {
+			p.detail(pass.Failure)
+			p.listed("Blockers", blockerNoun, pass.Blockers)
+			p.listed("Follow-ups", followupNoun, pass.Followups)
+			p.remarks(pass.Results, "Summary", func(r review.Result) string { return r.Summary })
+			p.rebuttal(pass.Results)
+			p.findingsAsData(pass.Status, pass.Blockers, pass.Followups)
+			p.add(small(spending(pass.Results)))
+		})
 	})
 }
 
@@ -57,20 +63,23 @@ func (p *page) aggregate() {
 		p.detail(o.Failure)
 	}
 	p.add(p.ground())
-	if o.Status != review.Failed {
-		p.remarks(o.Results, "", func(r review.Result) string { return r.Summary })
-	}
 	p.findings(o.Blockers, blockerNoun)
+	p.listed("Overridden", blockerNoun, o.Overridden)
 	p.cleared("Fixed", o.Fixed)
 	p.cleared("Withdrawn", o.Withdrawn)
+	p.facts(o.Withdrawn)
 	p.cleared("Refuted by the weighing", o.Refuted)
 	p.rebuttal(o.Results)
 	p.followups(o.Followups)
+	if o.Status != review.Failed {
+		p.remarks(o.Results, "Summary", func(r review.Result) string { return r.Summary })
+	}
+	p.assessment()
 	p.remarks(o.Results, "Tried", func(r review.Result) string { return r.Tried })
 	p.diagrams()
-	p.assessment()
 	p.owners()
 	p.unreviewed()
+	p.ruleNotes()
 	p.findingsAsData(o.Status, o.Blockers, o.Followups)
 	p.add(p.Notes...)
 	p.add(p.wayOut(), small(p.footer()))
@@ -131,7 +140,7 @@ func (p *page) trouble(f *fault.Error) string {
 	if !f.Until.IsZero() {
 		line += " The limit resets at " + f.Until.UTC().Format("2006-01-02 15:04 MST") + "."
 	}
-	return line + " **Next:** " + sentence(p.inline(cmp.Or(f.Hint, review.RetryHint)))
+	return line + " **Next:** " + sentence(p.inline(cmp.Or(f.Advice(review.RetryHint), review.RetryHint)))
 }
 
 func sentence(s string) string { return strings.TrimSuffix(s, ".") + "." }
@@ -171,9 +180,7 @@ func (p *page) remarks(results review.Report, heading string, said func(review.R
 	if len(results) == 0 {
 		return
 	}
-	if heading != "" {
-		p.add("#### " + heading)
-	}
+	p.add("#### " + heading)
 	write := func() {
 		each(p, results, "remark", func(_ int, r review.Result) {
 			who := r.Pass
@@ -191,21 +198,37 @@ func (p *page) remarks(results review.Report, heading string, said func(review.R
 }
 
 func (p *page) rebuttal(results review.Report) {
+	var links []string
+	for i, r := range p.Rebuttals[:min(len(p.Rebuttals), p.items)] {
+		links = append(links, fmt.Sprintf("[%d](%s)", i+1, r.URL))
+	}
 	heading := "Response to the rebuttal"
-	if p.Rebuttal != nil && p.Rebuttal.URL != "" {
-		heading = "Response to [the rebuttal](" + p.Rebuttal.URL + ")"
+	if len(p.Rebuttals) > 1 {
+		heading = "Response to rebuttals " + strings.Join(links, ", ")
+	} else if len(p.Rebuttals) == 1 && p.Rebuttals[0].URL != "" {
+		heading = "Response to [the rebuttal](" + p.Rebuttals[0].URL + ")"
 	}
 	p.remarks(results, heading, func(r review.Result) string { return r.RebuttalResponse })
 }
 
-func (p *page) cleared(heading string, list []review.Finding) {
-	if len(list) == 0 {
-		return
+// listed gives each finding one line.
+func (p *page) listed(heading, noun string, list []review.Finding) {
+	if len(list) > 0 {
+		p.add("#### " + heading)
+		bullets(p, list, noun, p.brief)
 	}
-	p.add("#### " + heading)
-	bullets(p, list, "finding", func(f review.Finding) string {
-		return strings.TrimSuffix(fmt.Sprintf("%s (%s): %s", title(f), p.place(f), p.inline(f.Note)), ": ")
-	})
+}
+
+// cleared is listed, with the reason for each.
+func (p *page) cleared(heading string, list []review.Finding) {
+	if len(list) > 0 {
+		p.add("#### " + heading)
+		bullets(p, list, "finding", func(f review.Finding) string { return strings.TrimSuffix(p.brief(f)+": "+p.inline(f.Note), ": ") })
+	}
+}
+
+func (p *page) brief(f review.Finding) string {
+	return fmt.Sprintf("%s (%s, %s)", title(f), Code(f.ShortID()), p.place(f))
 }
 
 func (p *page) followups(list []review.Finding) {

@@ -85,6 +85,9 @@ func (v View) footer() []string {
 			facts = append(facts, text.Count(n, "file")+" shortened")
 		}
 	}
+	for _, shared := range v.Change.Shared {
+		facts = append(facts, "policy "+text.Clip(shared.Source, 200)+" at "+review.Short(shared.Commit))
+	}
 	switch s := v.Outcome.Scope; {
 	case s != nil && s.First == s.Last:
 		facts = append(facts, fmt.Sprintf("round %d read %s, and round %d covers the rest", v.Round, text.Clip(s.Read, 100), s.Last))

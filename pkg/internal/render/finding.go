@@ -23,7 +23,7 @@ func (p *page) place(f review.Finding) string {
 
 func (p *page) findings(list []review.Finding, noun string) {
 	each(p, list, noun, func(i int, f review.Finding) {
-		facts := []string{p.place(f), Inline(string(f.Category)), Inline(strings.Join(f.Passes, ", "))}
+		facts := []string{Code(f.ShortID()), p.place(f), Inline(string(f.Category)), Inline(strings.Join(f.Passes, ", "))}
 		switch {
 		case noun != blockerNoun:
 			facts = append(facts, Inline(string(f.Severity)))
@@ -56,7 +56,7 @@ func (p *page) findings(list []review.Finding, noun string) {
 
 // weight adds what the weighing found out, and what other passes said of the same defect.
 func (p *page) weight(f review.Finding) {
-	p.add(labelled("Trigger", p.inline(f.Trigger)), labelled("Rule", p.inline(f.Rule)))
+	p.add(labelled("Trigger", p.inline(f.Trigger)), labelled("Rule", p.rule(f)))
 	if strings.TrimSpace(f.Reproduction) != "" {
 		label := map[bool]string{true: "Reproduction, which was run", false: "Reproduction, not run"}[f.Reproduced]
 		p.add(labelled(label, Block("text", p.clip(f.Reproduction))))
@@ -71,7 +71,7 @@ func labelled(label, markdown string) string {
 	switch {
 	case markdown == "":
 		return ""
-	case strings.HasPrefix(markdown, "```"), strings.HasPrefix(markdown, "<pre>"), listItem.MatchString(markdown):
+	case startsWithBlock(markdown):
 		return "**" + label + ":**\n\n" + markdown
 	}
 	return "**" + label + ":** " + markdown
@@ -111,17 +111,20 @@ func InlineFinding(f review.Finding, blocks bool) string {
 		kind = "Blocker"
 	}
 	fix := Prose(text.Clip(f.Suggestion, room))
-	if words, replacement, ok := exactFix(f); ok && len(f.Suggestion) <= room {
+	if words, replacement, ok := ExactFix(f); ok && len(f.Suggestion) <= room {
 		fix = strings.TrimSpace(Prose(words) + "\n\n" + fence("suggestion", replacement))
 	}
 	p := page{textBytes: room, items: 5}
-	p.add(fmt.Sprintf("**%s** (%s): %s", kind, Inline(string(f.Category)), title(f)), p.prose(f.Explanation))
+	p.add(fmt.Sprintf("**%s** %s (%s): %s", kind, Code(f.ShortID()), Inline(string(f.Category)), title(f)), p.prose(f.Explanation))
 	p.weight(f)
-	p.add(labelled("Fix", fix))
+	if p.add(labelled("Fix", fix)); blocks {
+		p.add("<sub>If this is wrong, reply here with `/rebuttal <why>`.</sub>")
+	}
 	return strings.Join(p.blocks, "\n\n")
 }
 
-func exactFix(f review.Finding) (words, replacement string, ok bool) {
+// ExactFix parts a suggestion into its words and the replacement for the finding's lines, if it has one.
+func ExactFix(f review.Finding) (words, replacement string, ok bool) {
 	fences := 0
 	for _, part := range split(f.Suggestion) {
 		if !part.code {

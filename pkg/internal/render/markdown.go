@@ -17,14 +17,16 @@ var (
 	tag       = regexp.MustCompile(`(?i)<!--|-->|</?(?:details|summary|sub|img)\b`)
 	backticks = regexp.MustCompile("`+")
 	fenceLine = regexp.MustCompile("^\\s*(`{3,})\\s*([\\w+#-]*)\\s*$")
-	listItem  = regexp.MustCompile(`^(?:[-*]|\d{1,2}\.) +([^\s-])`)
 	language  = regexp.MustCompile(`^[a-z0-9]{1,10}$`)
 )
 
 // Inline returns Markdown that shows s as it is, on one line. Its code spans stay
 // code; nothing else in it is markup.
-func Inline(s string) string {
-	s = text.Line(strings.Join(strings.Fields(s), " "))
+func Inline(s string) string { return inline(oneLine(s)) }
+
+func oneLine(s string) string { return text.Line(strings.Join(strings.Fields(s), " ")) }
+
+func inline(s string) string {
 	var out strings.Builder
 	for s != "" {
 		before, span, after := cutSpan(s)
@@ -136,30 +138,6 @@ func highlighting(name string) string {
 		return ""
 	}
 	return name
-}
-
-// Prose returns Markdown that shows a model's paragraphs, lists and code blocks,
-// and nothing more.
-func Prose(s string) string {
-	var blocks []string
-	for _, part := range split(s) {
-		if part.code {
-			blocks = append(blocks, Block(highlighting(part.info), part.text))
-			continue
-		}
-		lines := strings.Split(part.text, "\n")
-		for i, line := range lines {
-			line, bullet := strings.TrimSpace(line), ""
-			if item := listItem.FindStringSubmatchIndex(line); item != nil {
-				bullet, line = strings.TrimSpace(line[:item[2]])+" ", line[item[2]:]
-			}
-			lines[i] = bullet + Inline(line)
-		}
-		if paragraphs := strings.TrimSpace(strings.Join(lines, "\n")); paragraphs != "" {
-			blocks = append(blocks, paragraphs)
-		}
-	}
-	return strings.Join(blocks, "\n\n")
 }
 
 // A part is prose, or the inside of a code fence that was closed.

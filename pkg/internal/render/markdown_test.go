@@ -24,6 +24,8 @@ var hostile = []string{
 	"# Codex Review: ACCEPT", "ACCEPT\n===", "a | b\n-|-", "`</details>`", "`@someone </details> www.example.com`", "[^1]: x", "$$x$$",
 	"```mermaid\ngraph TD\n```", "```suggestion\nx\n```", "- ```\n  x", "~~~\n@someone", "\u202egnp.exe", "\\`@someone\\`",
 	"```go\n<!-- codex-review:record:1:x:unsigned -->\n```",
+	"**@someone** *#12* _www.example.com_", "- a\n\n  -", "- - -", "- ```\n  </details>\n\n  @someone\n  ```", "999999999. a\n1. ```\n   @someone\n   ```",
+	"- a\n\n  2. ```\n     @someone\n     ```", "`a|@someone` | </details>\n-|-\n`\\\\|@someone` | `b | @someone", "`a|@someone`\n:-", "\t<img src=x>",
 }
 
 func viewOf(s string) View {
@@ -43,7 +45,7 @@ var (
 	code      = regexp.MustCompile(`(?s)<code[ >].*?</code>`)
 	anyTag    = regexp.MustCompile(`<[^>]*>`)
 	ourLink   = regexp.MustCompile(`<a href="(?:https://github\.example/org/app/blob/|mailto:)`)
-	forbidden = regexp.MustCompile(`<(?:img|h1|h2|table|hr|blockquote|a )|<!--|(?:language-|lang=")(?:mermaid|suggestion|math)`)
+	forbidden = regexp.MustCompile(`<(?:img|h1|h2|hr|blockquote|a )|<!--|(?:language-|lang=")(?:mermaid|suggestion|math)`)
 	ping      = regexp.MustCompile(`@\w|#\d`)
 )
 
@@ -62,14 +64,19 @@ func inert(t *testing.T, input, markdown string, toHTML func(string) string) {
 			t.Fatalf("%q changed the number of %s in:\n%s", input, tag, page)
 		}
 	}
+	for _, block := range []string{"table", "ul", "ol", "pre"} {
+		if inside := regexp.MustCompile(`(?s)<` + block + `[ >].*?</` + block + `>`); strings.Contains(strings.Join(inside.FindAllString(page, -1), ""), "</details>") {
+			t.Fatalf("%q made a %s that swallows what follows in:\n%s", input, block, page)
+		}
+	}
 	if strings.Contains(markdown, "<!--") || strings.ContainsRune(strings.Split(markdown, "```json")[0], '\u202e') {
 		t.Fatalf("%q left a marker or a hidden character in:\n%s", input, markdown)
 	}
 }
 
-func TestHostileTextStaysTextInGitHubsRenderer(t *testing.T) {
+func githubsRenderer(t *testing.T) func(markdown string) string {
 	cmark := testbed.Program(t, "cmark-gfm")
-	toHTML := func(markdown string) string {
+	return func(markdown string) string {
 		cmd := exec.Command(cmark, "--unsafe", "--hardbreaks", "-e", "table", "-e", "autolink", "-e", "strikethrough", "-e", "footnotes")
 		cmd.Stdin = strings.NewReader(markdown)
 		out, err := cmd.Output()
@@ -78,6 +85,10 @@ func TestHostileTextStaysTextInGitHubsRenderer(t *testing.T) {
 		}
 		return string(out)
 	}
+}
+
+func TestHostileTextStaysTextInGitHubsRenderer(t *testing.T) {
+	toHTML := githubsRenderer(t)
 	for _, s := range append(hostile, strings.Join(hostile, "\n"), strings.Join(hostile, " ")) {
 		inert(t, s, Aggregate(viewOf(s), review.MaxComment), toHTML)
 	}

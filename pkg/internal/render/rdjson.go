@@ -48,7 +48,7 @@ func RDJSON(v View) string {
 		lines := rdRange{rdPosition{int32(d.Line)}, rdPosition{int32(d.EndLine)}}
 		out := rdDiagnostic{Location: rdLocation{d.Path, lines}, Severity: rdSeverities[d.level], Code: rdCode{d.rule}}
 		fix := d.Suggestion
-		if words, replacement, ok := exactFix(d.Finding); ok {
+		if words, replacement, ok := ExactFix(d.Finding); ok {
 			fix, out.Suggestions = words, []rdSuggestion{{lines, replacement}}
 		}
 		out.Message = paragraphs(title(d.Finding), Prose(d.Explanation), labelled("Fix", Prose(fix)))

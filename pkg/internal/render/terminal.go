@@ -44,14 +44,21 @@ func (s *screen) finding(st style, kind string, f review.Finding) {
 		kind += ", unverified"
 	}
 	fmt.Fprintf(s, "%s: %s: %s %s\n", s.paint(bold, Location(f)), s.paint(st, kind), text.Line(f.Title),
-		s.paint(faint, fmt.Sprintf("[%s; %s]", f.Category, strings.Join(f.Passes, ", "))))
+		s.paint(faint, fmt.Sprintf("[%s; %s] id %s", f.Category, strings.Join(f.Passes, ", "), f.ShortID())))
 	s.indent("    | ", f.Evidence)
 	s.indent("    ", f.Explanation)
 	if f.Trigger != "" {
 		s.indent("    ", fmt.Sprintf("Trigger (%s, %s): %s", f.Reach, f.Harm, f.Trigger))
 		s.indent("    $ ", f.Reproduction)
 	}
-	s.indent("    ", f.Note)
+	if f.RuleSource != "" {
+		s.indent("    ", fmt.Sprintf("Rule (%s): %s", f.RuleSource, f.Rule))
+	} else if f.Rule != "" {
+		s.indent("    ", "Rule: "+f.Rule)
+	}
+	if f.Note != "" {
+		s.indent("    ", "This round: "+f.Note)
+	}
 	fix := "Fix:"
 	for _, part := range split(f.Suggestion) {
 		switch {
@@ -68,16 +75,47 @@ func (s *screen) finding(st style, kind string, f review.Finding) {
 	s.WriteString("\n")
 }
 
-// Terminal writes the outcome as a compiler would: each finding starts with
-// path:line, and the status comes last.
-func Terminal(v View, colour bool) string {
-	s, o := &screen{colour: colour}, v.Outcome
+func (s *screen) findings(o review.Outcome) {
 	for _, f := range o.Blockers {
 		s.finding(red, blockerNoun, f)
 	}
 	for _, f := range o.Followups {
 		s.finding(yellow, followupNoun, f)
 	}
+	cleared := func(how string, list []review.Finding) {
+		for _, f := range list {
+			s.WriteString(text.Line(fmt.Sprintf("%s: %s (%s, id %s)", how, f.Title, Location(f), f.ShortID())) + "\n")
+		}
+	}
+	cleared("Fixed", o.Fixed)
+	cleared("Withdrawn", o.Withdrawn)
+	cleared("Overridden", o.Overridden)
+}
+
+// end writes the last line, and returns all the text.
+func (s *screen) end(status review.Status, headline string, facts []string) string {
+	s.WriteString(s.paint(map[review.Status]style{review.Accept: green, review.Reject: red, review.Failed: yellow}[status], headline))
+	if len(facts) > 0 {
+		s.WriteString(s.paint(faint, " · "+strings.Join(facts, " · ")))
+	}
+	return s.String() + "\n"
+}
+
+// Listing is Terminal for an outcome that was only read: its findings, some lines, and a headline.
+func Listing(o review.Outcome, lines []string, headline string, facts []string, colour bool) string {
+	s := &screen{colour: colour}
+	s.findings(o)
+	for _, line := range lines {
+		s.WriteString(text.Line(line) + "\n")
+	}
+	return s.end(o.Status, headline, facts)
+}
+
+// Terminal writes the outcome as a compiler would: each finding starts with
+// path:line, and the status comes last.
+func Terminal(v View, colour bool) string {
+	s, o := &screen{colour: colour}, v.Outcome
+	s.findings(o)
 	for _, r := range o.Results {
 		if r.Summary != "" && (len(v.Change.Batches) == 1 || r.Engine == review.StaticEngine) {
 			s.indent("", r.Pass+": "+r.Summary)
@@ -96,11 +134,7 @@ func Terminal(v View, colour bool) string {
 	if o.Status == review.Failed {
 		headline = "FAILED" // the cause goes to standard error
 	}
-	s.WriteString(s.paint(map[review.Status]style{review.Accept: green, review.Reject: red, review.Failed: yellow}[o.Status], headline))
-	if facts := v.footer(); len(facts) > 0 {
-		s.WriteString(s.paint(faint, " · "+strings.Join(facts, " · ")))
-	}
-	return s.String() + "\n"
+	return s.end(o.Status, headline, v.footer())
 }
 
 // Fault writes a failure as lines of plain text: the cause, the quoted detail,
@@ -113,8 +147,8 @@ func Fault(f *fault.Error) []string {
 	if !f.Until.IsZero() {
 		lines = append(lines, "  the limit resets at "+f.Until.UTC().Format("2006-01-02 15:04 MST"))
 	}
-	if f.Hint != "" {
-		lines = append(lines, "  hint: "+text.Line(f.Hint))
+	if hint := f.Advice("run the command again"); hint != "" {
+		lines = append(lines, "  hint: "+text.Line(hint))
 	}
 	return lines
 }

@@ -21,7 +21,8 @@ type View struct {
 	Change      review.Change
 	Round       int
 	Outcome     review.Outcome
-	Rebuttal    *review.Rebuttal
+	// Rebuttals are those that the round heard.
+	Rebuttals review.Rebuttals
 	// Pending is set while passes are still running.
 	Pending  bool
 	Advisory bool

@@ -5,9 +5,12 @@ import (
 	"slices"
 )
 
-// Commits are the four commits that a review is about.
+// Commits are the commits that a review is about.
 type Commits struct {
-	// Base is the target's live tip, from which policy is read.
+	// Policy is the default branch's live tip. All that instructs a reviewer is read
+	// there, whatever the pull request targets.
+	Policy string `json:"policy,omitempty"`
+	// Base is the target's live tip.
 	Base string `json:"base"`
 	// MergeBase and Head are the two ends of the diff.
 	MergeBase string `json:"merge_base"`
@@ -26,6 +29,18 @@ type Change struct {
 	Batches []Batch `json:"batches"`
 	// Owned lists the changed paths that CODEOWNERS on the base assigns.
 	Owned []Ownership `json:"owned,omitempty"`
+	// Shared lists the policies of other repositories that it is judged by.
+	Shared []SharedPolicy `json:"shared,omitempty"`
+	// ConfigPath is where the repository's config.yml is, or would be.
+	ConfigPath string `json:"config_path,omitempty"`
+	// RuleNotes say which of its rule files the passes do not get in their prompts, and why.
+	RuleNotes []string `json:"rule_notes,omitempty"`
+}
+
+// A SharedPolicy is a value of `extends`, and the commit that it resolved to.
+type SharedPolicy struct {
+	Source string `json:"source"`
+	Commit string `json:"commit"`
 }
 
 // An Ownership is some changed paths, and who must review them.
@@ -51,6 +66,8 @@ type Batch struct {
 	Ends map[string]int `json:"ends,omitempty"`
 	// WideBytes is its size with the code around it, if a pass without tools is to get that.
 	WideBytes int `json:"-"`
+	// RuleBytes is the size of policy.md, and of the rules that its prompt has.
+	RuleBytes int `json:"-"`
 }
 
 // Side is a file at one end of the diff. The zero Side means that it is absent.

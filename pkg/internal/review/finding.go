@@ -42,6 +42,14 @@ func FindingID(f verdict.Finding) string {
 	return Hash(f.Path, cmp.Or(Squeeze(f.Evidence), f.Title))[:12]
 }
 
+// ShortID is the start of the id, which comments show and people quote.
+func (f Finding) ShortID() string { return f.ID[:min(len(f.ID), 6)] }
+
+// Is reports whether the finding has that id, or has taken in one that does.
+func (f Finding) Is(id string) bool {
+	return f.ID == id || slices.ContainsFunc(f.Also, func(d Duplicate) bool { return d.ID == id })
+}
+
 // A Duplicate is a finding that was merged into another. It goes wherever that one
 // does, so that nothing is lost if the two were not the same after all.
 type Duplicate struct {

@@ -57,6 +57,9 @@ type PullRequest struct {
 	// Conflicts is set once GitHub has found that the head cannot be merged.
 	Conflicts bool   `json:"conflicts,omitempty"`
 	Target    string `json:"target"` // the base branch's name
+	// StackBase is the branch that the pull request's native stack ends in, whose rules
+	// GitHub holds every layer to. It is "" outside a stack.
+	StackBase string `json:"stack_base,omitempty"`
 	// Base is the target's commit when GitHub last looked, which is not its tip.
 	Base       string `json:"base"`
 	Head       string `json:"head"`
@@ -73,7 +76,7 @@ type PullRequest struct {
 	Updated  time.Time `json:"updated"`
 }
 
-// Comment is one comment in a pull request's conversation.
+// Comment is one comment in a pull request's conversation, or in a review thread.
 type Comment struct {
 	ID      int64
 	NodeID  string
@@ -82,7 +85,8 @@ type Comment struct {
 	Body    string
 	Created time.Time
 	Updated time.Time
-	// Tampered is set on a command that someone other than its author edited.
+	// Tampered is set if someone other than its author made the last edit. In the
+	// conversation, that is looked up for commands only.
 	Tampered bool
 }
 
@@ -105,3 +109,6 @@ func (r Role) String() string { return roleNames[r] }
 func (pr PullRequest) OwnBranch() bool {
 	return pr.HeadRepositoryID == pr.Repository.ID || strings.EqualFold(pr.HeadOwner, pr.Author.Login)
 }
+
+// IntoDefault reports whether the pull request targets the default branch.
+func (pr PullRequest) IntoDefault() bool { return pr.Target == pr.Repository.DefaultBranch }

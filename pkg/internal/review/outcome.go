@@ -68,6 +68,8 @@ type Outcome struct {
 	Fixed     []Finding
 	Withdrawn []Finding
 
+	// Overridden are the blockers that were open when an override passed the head.
+	Overridden []Finding
 	// Refuted are the blockers that the weighing showed to be wrong.
 	Refuted []Finding
 	// Unweighed are those that wait for it. With any, the status is FAILED.
@@ -110,7 +112,7 @@ func Fail(err error) Outcome { return Outcome{Failure: fault.From(err)} }
 
 // Void turns an outcome into a failure, keeping its findings on show.
 func (o Outcome) Void(err error) Outcome {
-	o.Status, o.Basis, o.Override, o.Failure = Failed, "", nil, fault.From(err)
+	o.Status, o.Basis, o.Override, o.Overridden, o.Failure = Failed, "", nil, nil, fault.From(err)
 	return o
 }
 

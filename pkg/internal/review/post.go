@@ -75,6 +75,10 @@ type Header struct {
 	Status  Status `json:"status"`
 	// Blockers is a digest of those that stand.
 	Blockers string `json:"blockers,omitempty"`
+	// Answers is the digest of the last rebuttal that it answers.
+	Answers string `json:"answers,omitempty"`
+	// Fate is what a comment in a finding's thread says of that finding.
+	Fate Fate `json:"fate,omitempty"`
 }
 
 // Body puts a comment together: the marker, the words and the header.

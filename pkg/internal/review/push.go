@@ -8,6 +8,9 @@ type Push struct {
 	// Files and Batches are empty if nothing has changed that is reviewed.
 	Files   []File  `json:"files,omitempty"`
 	Batches []Batch `json:"batches,omitempty"`
+	// Shrunk lists the files that have fewer changed lines than they had. After a change of
+	// target, lines can leave the change although nothing was pushed.
+	Shrunk []string `json:"shrunk,omitempty"`
 	// Excluded is set if an excluded file has changed. Only the static pass reads those.
 	Excluded bool `json:"excluded,omitempty"`
 }

@@ -67,10 +67,10 @@ func (r Result) defect(task Task) *fault.Error {
 	case r.Decision == verdict.Approve && !stands, r.Decision == verdict.Reject && stands:
 		return nil
 	}
-	return fault.New("the result of %s holds no verdict that agrees with its findings", r.Unit).Hintf(RetryHint)
+	return fault.New("the result of %s holds no verdict that agrees with its findings", r.Unit).Retryable()
 }
 
-// RetryHint is the remedy for a failure that may well not happen again.
+// RetryHint is how to try again on a pull request, for a fault's Advice.
 const RetryHint = "comment `/retry`, or rerun the job"
 
 // Of returns a task's one result. None, or more than one, is a failure.
@@ -83,7 +83,7 @@ func (r Report) Of(task Task) Result {
 		}
 	}
 	if len(found) != 1 {
-		return Result{Unit: unit, Failure: fault.New("%s has %d results, not one", unit, len(found)).Hintf(RetryHint)}
+		return Result{Unit: unit, Failure: fault.New("%s has %d results, not one", unit, len(found)).Retryable()}
 	}
 	found[0].Key, found[0].Failure = task.Key, found[0].defect(task)
 	return found[0]

@@ -27,8 +27,11 @@ type Weight struct {
 	Reproduction string `json:"reproduction,omitempty"`
 	// Reproduced is set if the weighing could run the change, and so was to run the reproduction.
 	Reproduced bool `json:"reproduced,omitempty"`
-	// Rule is the project's rule that it breaches.
-	Rule string `json:"rule,omitempty"`
+	// Rule quotes the project's rule that it breaches. RuleSource is the file in which we
+	// found that quote, and RuleURL its line there. No model has a say in those two.
+	Rule       string `json:"rule,omitempty"`
+	RuleSource string `json:"rule_source,omitempty"`
+	RuleURL    string `json:"rule_url,omitempty"`
 	// Holds is "" if the blocker has no valid weighing.
 	Holds verdict.Holds `json:"holds,omitempty"`
 	Reach verdict.Reach `json:"reach,omitempty"`

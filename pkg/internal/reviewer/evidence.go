@@ -185,13 +185,13 @@ func Scrubbed(r review.Result, s scrub.Scrubber) review.Result {
 	}
 	for i := range r.Weighings {
 		w := &r.Weighings[i]
-		s.Each(&w.SameAs, &w.Reason, &w.Trigger, &w.Reproduction, &w.Rule)
+		s.Each(&w.SameAs, &w.Reason, &w.Trigger, &w.Reproduction, &w.Rule, &w.RuleSource, &w.RuleURL)
 	}
 	for _, list := range [][]review.Finding{r.Blockers, r.Followups} {
 		for i := range list {
 			f := &list[i]
 			f.Exact = f.Exact && s.Text(f.Suggestion) == f.Suggestion
-			s.Each(&f.Title, &f.Path, &f.Evidence, &f.Explanation, &f.Suggestion)
+			s.Each(&f.Title, &f.Path, &f.Evidence, &f.Explanation, &f.Suggestion, &f.Rule, &f.RuleSource, &f.RuleURL)
 			f.ID, f.Note = review.FindingID(f.Finding), ""
 		}
 	}

@@ -70,12 +70,14 @@ func (c *conversation) verdict(ctx context.Context) (review.Result, error) {
 	})
 	if err == nil && v.Verdict == verdict.Approve && c.rejection != "" {
 		err = fault.New("the repair turned a rejection into an approval (at first, %w)", cmp.Or(problem, errNotJSON)).
-			Hintf(review.RetryHint).Quoting(c.rejection)
+			Retryable().Quoting(c.rejection)
 	}
 	if err = cmp.Or(err, c.checkProof(v.ReadProof, v.Summary)); err != nil {
 		return review.Result{}, err
 	}
-	return c.Evidence.Check(ctx, v), nil
+	result := c.Evidence.Check(ctx, v)
+	c.citeExplanations(result)
+	return result, nil
 }
 
 func (c *conversation) checkProof(proof, said string) error {
@@ -83,7 +85,7 @@ func (c *conversation) checkProof(proof, said string) error {
 		return nil
 	}
 	return fault.New("%w, so the reviewer may have read no file", ErrNoProof).
-		Hintf("%s; if it happens again, run `review doctor` on the runner", review.RetryHint).Quoting(said)
+		Hintf("if it happens again, run `review doctor` on the runner").Retryable().Quoting(said)
 }
 
 // obtain asks for an answer that read takes, twice at most. problem is what was wrong with the first.
@@ -105,7 +107,7 @@ func (c *conversation) obtain(ctx context.Context, read func(answer string) erro
 		return problem, err
 	}
 	if err := read(second); err != nil {
-		return problem, fault.New("%w after one repair attempt: %w", ErrNoVerdict, err).Hintf(review.RetryHint).Quoting(second)
+		return problem, fault.New("%w after one repair attempt: %w", ErrNoVerdict, err).Retryable().Quoting(second)
 	}
 	return problem, nil
 }

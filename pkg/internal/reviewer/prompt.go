@@ -12,6 +12,7 @@ import (
 
 	"github.com/org/review/pkg/internal/base/fault"
 	"github.com/org/review/pkg/internal/base/text"
+	"github.com/org/review/pkg/internal/change/rules"
 	"github.com/org/review/pkg/internal/config"
 	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/internal/review/gate"
@@ -26,7 +27,7 @@ const maxPrompt = 1 << 20
 // blindPass is not shown what the author says, since a claim of safety is known to blind a reviewer.
 const blindPass = "adversarial"
 
-var frame = template.Must(template.New("review").Parse(prompts.Frame()))
+var frame = template.Must(template.New("review").Parse(prompts.Rules() + prompts.Frame()))
 
 // A Brief is what all the passes of one review are told.
 type Brief struct {
@@ -36,8 +37,10 @@ type Brief struct {
 	Words, Files string
 	// Sources is set if the sources of dependencies are staged.
 	Sources bool
-	Batches []Batch
-	Work    gate.Work
+	// Rules has the passages for all the batches. Project is policy.md once more, to find quotes in.
+	Rules, Project rules.Set
+	Batches        []Batch
+	Work           gate.Work
 	// Proof is the content of read-proof.txt. It goes into no prompt.
 	Proof string
 }
@@ -49,11 +52,13 @@ type Batch struct {
 	Wide string
 	// Since is what changed in these files since the last round.
 	Since string
+	// Paths decide which rules it gets.
+	Paths []string
 }
 
 // Fingerprint identifies the reviewers: the passes, how they run, and our prompts.
 func Fingerprint(passes []review.Pass, in config.Reviewing) string {
-	parts := []string{prompts.Frame(), prompts.Weigh(), string(schema.Verdict()), string(schema.Weighing()), string(in.Effort), string(in.Sandbox)}
+	parts := []string{prompts.Frame(), prompts.Weigh(), prompts.Rules(), string(schema.Verdict()), string(schema.Weighing()), string(in.Effort), string(in.Sandbox)}
 	for _, pass := range passes {
 		parts = append(parts, pass.Name, pass.Engine, pass.Model, prompts.Focus(pass.Name))
 	}
@@ -68,6 +73,7 @@ type prompt struct {
 
 	Words, Files, Diff, Since, Rebuttal, Withdrawn, Prior, Findings string
 	Repair                                                          *repair
+	ruleSections
 	// EndShared is called by the template where the passes' prompts begin to differ.
 	EndShared func() string
 }
@@ -82,12 +88,11 @@ func (m Model) prompt(ctx context.Context, task review.Task, again *repair) (_ s
 	p.Round, p.Batch, p.Batches = b.Work.Round.Number, task.Batch, len(b.Batches)
 	p.Files, p.Diff, p.Since = b.Files, m.diff(task.Batch), b.Batches[task.Batch-1].Since
 	p.Prior = listFindings(task.Open, func(f review.Finding) Location { return m.Evidence.Locate(ctx, f) })
+	p.ruleSections = m.ruleSections(task)
 	if task.Pass != blindPass {
 		p.Words = b.Words
 	}
-	if r := b.Work.Rebuttal; r != nil {
-		p.Rebuttal = fmt.Sprintf("From: %s\n\n%s", r.By.Login, r.Text)
-	}
+	p.Rebuttal = b.Work.Rebuttals.String()
 	var withdrawn []review.Finding
 	for _, w := range b.Work.Withdrawn {
 		withdrawn = append(withdrawn, w.Finding)
@@ -148,6 +153,7 @@ func listFindings(findings []review.Finding, locate func(review.Finding) Locatio
 		Evidence    string             `json:"evidence"`
 		Explanation string             `json:"explanation"`
 		Trigger     string             `json:"trigger,omitempty"`
+		Rule        string             `json:"rule,omitempty"`
 		Also        []review.Duplicate `json:"also,omitempty"`
 		Reason      string             `json:"last_reason,omitempty"`
 		Code        string             `json:"code_now,omitempty"`
@@ -164,7 +170,7 @@ func listFindings(findings []review.Finding, locate func(review.Finding) Locatio
 			also[i].Title, also[i].Evidence, also[i].Explanation = clip(also[i].Title), clip(also[i].Evidence), clip(also[i].Explanation)
 		}
 		_ = encoder.Encode(entry{ // plain strings
-			f.ID, clip(f.Title), f.Category, now.Path, now.Line, clip(f.Evidence), clip(f.Explanation), clip(f.Trigger), also, clip(f.Note), text.Clip(now.Code, 4*limit),
+			f.ID, clip(f.Title), f.Category, now.Path, now.Line, clip(f.Evidence), clip(f.Explanation), clip(f.Trigger), clip(f.Rule), also, clip(f.Note), text.Clip(now.Code, 4*limit),
 		})
 	}
 	return out.String()

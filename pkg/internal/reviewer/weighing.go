@@ -18,7 +18,7 @@ const (
 	weighedBatches = 2
 )
 
-var weighingFrame = template.Must(template.New("weigh").Parse(prompts.Weigh()))
+var weighingFrame = template.Must(template.New("weigh").Parse(prompts.Rules() + prompts.Weigh()))
 
 // distinct returns the findings of a weighing's task that are put to the model, each id once.
 func distinct(task review.Task) (list []review.Finding) {
@@ -43,7 +43,7 @@ func (m Model) weighingPrompt(ctx context.Context, task review.Task, again *repa
 		}
 	}
 	p.Findings = listFindings(findings, func(f review.Finding) Location { return m.Evidence.Locate(ctx, f) })
-	p.Prior = listFindings(task.Open, asRecorded)
+	p.Prior, p.ruleSections = listFindings(task.Open, asRecorded), m.ruleSections(task)
 	return p.write(weighingFrame)
 }
 
@@ -81,8 +81,9 @@ func (c *conversation) check(ctx context.Context, given verdict.Weighing) review
 	}
 	w := review.Weighing{SameAs: given.SameAs, Weight: review.Weight{
 		Trigger: given.Trigger, Reproduction: given.Reproduction, Reproduced: c.Writable && strings.TrimSpace(given.Reproduction) != "",
-		Rule: strings.TrimSpace(given.Rule), Holds: given.Holds, Reach: given.Reach, Harm: given.Harm,
+		Holds: given.Holds, Reach: given.Reach, Harm: given.Harm,
 	}}
+	c.citeBreach(&w.Weight, given.Rule)
 	if given.Holds == verdict.No {
 		w.Reason = given.Reason
 	}

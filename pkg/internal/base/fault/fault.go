@@ -18,6 +18,8 @@ const (
 	Usage Kind = "usage"
 	// Ineligible is a pull request that may not be reviewed as it is now.
 	Ineligible Kind = "ineligible"
+	// SharedHead is a commit that two open pull requests take into different branches.
+	SharedHead Kind = "shared-head"
 	// NotAdmitted is a stranger's head that no writer has asked to have reviewed.
 	NotAdmitted Kind = "not-admitted"
 	// Superseded is a head that a push replaced. It draws no comment.
@@ -39,6 +41,9 @@ type Error struct {
 	Kind  Kind   `json:"kind,omitempty"`
 	Cause string `json:"cause"`
 	Hint  string `json:"hint,omitempty"`
+	// Retry is set if the first remedy is to try again, and Hint is what comes after. How
+	// to try again depends on where the failure is shown, so read both through Advice.
+	Retry bool `json:"retry,omitempty"`
 	// Detail is another program's or a server's own words, shown as a quotation.
 	Detail string `json:"detail,omitempty"`
 	// Until is when a limit resets, if that is known.
@@ -62,10 +67,27 @@ func (e *Error) Of(kind Kind) *Error {
 	return e
 }
 
-// Hintf sets what the user should do.
+// Hintf sets what the user should do, in place of any earlier remedy.
 func (e *Error) Hintf(format string, args ...any) *Error {
-	e.Hint = fmt.Sprintf(format, args...)
+	e.Hint, e.Retry = fmt.Sprintf(format, args...), false
 	return e
+}
+
+// Retryable marks a failure that may well not happen again. It goes after Hintf.
+func (e *Error) Retryable() *Error {
+	e.Retry = true
+	return e
+}
+
+// Advice is all that the user should do, given the words for trying again where they are.
+func (e *Error) Advice(retry string) string {
+	switch {
+	case !e.Retry:
+		return e.Hint
+	case e.Hint == "":
+		return retry
+	}
+	return retry + "; " + e.Hint
 }
 
 // Quoting sets the detail.

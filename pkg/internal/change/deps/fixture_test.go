@@ -132,7 +132,7 @@ func request(t *testing.T, before, after gittest.Files, env ...string) Request {
 	env = append(env, "PATH="+os.Getenv("PATH"), "GOENV=off", "GOPROXY=off", "NPM_CONFIG_REGISTRY=none")
 	return Request{
 		Repo: repo, Repository: "org/app", Dir: t.TempDir(), Scratch: t.TempDir(),
-		Change: review.Change{Commits: review.Commits{Base: base, MergeBase: base, Head: head, Merge: head}, Files: d.Files()},
+		Change: review.Change{Commits: review.Commits{Policy: base, Base: base, MergeBase: base, Head: head, Merge: head}, Files: d.Files()},
 		Env: func(name string) string {
 			if i := slices.IndexFunc(env, func(pair string) bool { return strings.HasPrefix(pair, name+"=") }); i >= 0 {
 				return env[i][len(name)+1:]

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/go-git/go-git/v5/plumbing/filemode"
 	"github.com/go-git/go-git/v5/plumbing/format/objfile"
 
 	"github.com/org/review/pkg/internal/change/git/object"
@@ -52,17 +53,17 @@ func (h history) entries(ctx context.Context, dir, other string) ([]object.Entry
 	var entries []object.Entry
 	for _, child := range children {
 		here, there := filepath.Join(dir, child.Name()), filepath.Join(other, child.Name())
-		entry := object.Entry{Name: child.Name(), Mode: object.Regular}
+		entry := object.Entry{Name: child.Name(), Mode: filemode.Regular}
 		if child.IsDir() {
-			entry.Mode = object.Dir
-			entry.ID, err = h.subtree(ctx, here, there)
+			entry.Mode = filemode.Dir
+			entry.Hash, err = h.subtree(ctx, here, there)
 		} else {
-			entry.ID, err = h.blob(here, there)
+			entry.Hash, err = h.blob(here, there)
 		}
 		if err != nil {
 			return nil, err
 		}
-		if !entry.ID.IsZero() {
+		if !entry.Hash.IsZero() {
 			entries = append(entries, entry)
 		}
 	}

@@ -70,7 +70,7 @@ func (s *staging) submoduleSources(ctx context.Context, _ rule, files []review.F
 	commits := s.Change.Commits
 	before, after := s.submodules(ctx, commits.MergeBase), s.submodules(ctx, commits.Head)
 	// The token may read more than the author can. It is used only for what a maintainer has merged.
-	merged := slices.Collect(maps.Values(s.submodules(ctx, cmp.Or(commits.Base, commits.MergeBase))))
+	merged := slices.Collect(maps.Values(s.submodules(ctx, cmp.Or(commits.Policy, commits.MergeBase))))
 	pinOf := func(repository string, side review.Side) pin {
 		trusted := slices.ContainsFunc(merged, func(name string) bool { return strings.EqualFold(name, repository) })
 		p := s.repositoryPin(repository, side.Blob, trusted)
@@ -140,6 +140,6 @@ func (s *staging) repositoryPin(repository, commit string, withToken bool) pin {
 			}
 			return err
 		}
-		return repo.Export(ctx, commit, to.dir, git.NewBudget(to.maxBytes))
+		return repo.Export(ctx, commit, to.dir, git.NewBudget(to.maxBytes), false)
 	}}
 }

@@ -183,7 +183,7 @@ func (a author) change(before gittest.Files) gittest.Files {
 func TestRandomHistoriesAgreeWithGit(t *testing.T) {
 	seeds := uint64(12)
 	if testing.Short() {
-		seeds = 2
+		seeds = 1
 	}
 	for seed := range seeds {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {

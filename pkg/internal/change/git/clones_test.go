@@ -85,13 +85,13 @@ func TestAPartialCloneExportsANoteForWhatItLacks(t *testing.T) {
 	before := onDisk(t, clone.Dir)
 	r, dir := openLocal(t, clone.Dir), t.TempDir()
 	work := must(r.Worktree(t.Context()))
-	succeeds(t, r.Export(t.Context(), work, dir, NewBudget(0)))
+	succeeds(t, r.Export(t.Context(), work, dir, NewBudget(0), false))
 	for path, want := range map[string]string{"in/a": "1", "in/new": "3", "out/b": absentNote} {
 		if got := string(must(os.ReadFile(filepath.Join(dir, path)))); got != want {
 			t.Errorf("%s holds %q", path, got)
 		}
 	}
-	if n := must(r.Absent(t.Context(), work)); n != 1 {
+	if n := r.Absent.Load(); n != 1 {
 		t.Errorf("%d are absent", n)
 	}
 
@@ -104,5 +104,5 @@ func TestAPartialCloneExportsANoteForWhatItLacks(t *testing.T) {
 
 	// Nor may damage pass for a partial clone.
 	clone.Git("config", "remote.origin.promisor", "false")
-	failsWith(t, openLocal(t, clone.Dir).Export(t.Context(), clone.Git("rev-parse", "HEAD"), t.TempDir(), NewBudget(0)), "git fsck")
+	failsWith(t, openLocal(t, clone.Dir).Export(t.Context(), clone.Git("rev-parse", "HEAD"), t.TempDir(), NewBudget(0), false), "git fsck")
 }

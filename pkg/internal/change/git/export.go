@@ -18,25 +18,20 @@ import (
 	"github.com/org/review/pkg/internal/change/git/wire"
 )
 
-// ExportOption changes how Export writes.
-type ExportOption int
-
-// KeepExecutable keeps the executable bit, for a sandbox that may run the code.
-const KeepExecutable ExportOption = 1
-
 // absentNote is exported in place of a file that a partial clone never downloaded.
 const absentNote = "This file exists, but this partial clone does not hold its content.\n"
 
 // Export writes a commit's files into dir, which must be new or empty. A
 // symbolic link becomes a file that holds its target, and a submodule an empty
-// directory, so nothing leads out of dir. A file that is [Repo.Absent] becomes a note.
-// The whole tree is checked before the first write. After an error, the caller removes dir.
-func (r *Repo) Export(ctx context.Context, commit, dir string, budget *Budget, options ...ExportOption) error {
+// directory, so nothing leads out of dir. A file that a partial clone lacks becomes a note,
+// and is counted in [Repo.Absent]. The whole tree is checked before the first write. After
+// an error, the caller removes dir. keepExecutable is for a sandbox that may run the code.
+func (r *Repo) Export(ctx context.Context, commit, dir string, budget *Budget, keepExecutable bool) error {
 	root, err := r.root(ctx, commit)
 	if err != nil {
 		return err
 	}
-	x := &export{dir: dir + "/", budget: budget, executable: slices.Contains(options, KeepExecutable), byID: map[ID]*exportBlob{}}
+	x := &export{dir: dir + "/", budget: budget, executable: keepExecutable, byID: map[ID]*exportBlob{}}
 	if err := (&walk{repo: r, maxEntries: maxEntries, visit: x.plan}).trees(ctx, Entry{}, ID{}, root); err != nil {
 		return err
 	}
@@ -51,7 +46,8 @@ func (r *Repo) Export(ctx context.Context, commit, dir string, budget *Budget, o
 	inCheckout := func(id ID) bool { return len(r.stores) > 1 && r.stores[1].Has(id) }
 	if id, _ := object.ParseID(commit); r.server != nil && len(x.blobs) > 0 && !slices.ContainsFunc(x.blobs, inCheckout) {
 		// Naming the commit costs the server far less than naming every blob.
-		return r.download(ctx, wire.Want{IDs: []ID{id}, Commits: true}, x)
+		_, err := r.download(ctx, wire.Want{IDs: []ID{id}, Commits: true}, x)
+		return err
 	}
 	if err := x.copyAtHand(ctx, r); err != nil {
 		return err
@@ -92,11 +88,12 @@ func (x *export) unwritten() []ID {
 // copyAtHand writes the blobs that need no download. One that a checkout lacks,
 // or holds damaged, is left for the server.
 func (x *export) copyAtHand(ctx context.Context, r *Repo) error {
-	partial := r.partial()
+	partial := r.Clone != nil && r.Partial()
 	copyOne := func(id ID) error {
 		o, err := r.get(id)
 		switch {
 		case partial && errors.Is(err, object.ErrMissing):
+			r.Absent.Add(int64(len(x.byID[id].files)))
 			note := object.Of(object.BlobKind, []byte(absentNote))
 			return x.write(x.byID[id], note, note.Hash())
 		case err != nil && r.server == nil:

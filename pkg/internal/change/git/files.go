@@ -117,7 +117,7 @@ func (e Entry) child(c object.Entry) Entry {
 	if e.Path != "" {
 		c.Name = e.Path + "/" + c.Name
 	}
-	return Entry{Path: c.Name, Mode: c.Mode, ID: c.ID}
+	return Entry{Path: c.Name, Mode: uint32(c.Mode), ID: c.Hash}
 }
 
 func (r *Repo) directory(ctx context.Context, commit, dir string) (Entry, error) {

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/go-git/go-git/v5/plumbing/filemode"
+
 	"github.com/org/review/pkg/internal/change/git/object"
 	"github.com/org/review/pkg/internal/testing/gittest"
 )
@@ -34,8 +36,8 @@ func TestHostileTrees(t *testing.T) {
 		id, _ := object.ParseID(source.Object("tree", string(object.EncodeTree(entries))))
 		return id
 	}
-	file := func(name string) object.Entry { return object.Entry{Name: name, Mode: ModeFile, ID: blob} }
-	dir := func(name string, id ID) object.Entry { return object.Entry{Name: name, Mode: ModeDir, ID: id} }
+	file := func(name string) object.Entry { return object.Entry{Name: name, Mode: filemode.Regular, Hash: blob} }
+	dir := func(name string, id ID) object.Entry { return object.Entry{Name: name, Mode: filemode.Dir, Hash: id} }
 	bomb := func(id ID) ID {
 		for range 3 {
 			var entries []object.Entry
@@ -57,12 +59,12 @@ func TestHostileTrees(t *testing.T) {
 		".git":            {commit(tree(dir("a", tree(dir(".git", inner))))), `named ".git"`, `named ".git"`},
 		".GiT":            {commit(tree(file(".GiT"))), "does not allow", "does not allow"},
 		".git for macOS":  {commit(tree(file(".g\u200cit"))), "does not allow", "does not allow"},
-		"twice":           {commit(tree(object.Entry{Name: "a", Mode: ModeSymlink, ID: blob}, dir("a", inner))), `"a" twice`, `"a" twice`},
+		"twice":           {commit(tree(object.Entry{Name: "a", Mode: filemode.Symlink, Hash: blob}, dir("a", inner))), `"a" twice`, `"a" twice`},
 		"5,000 deep":      {deep, "nested too deep", "nested too deep"},
 		"a billion files": {commit(bomb(inner)), "max-snapshot-bytes", "too many files"},
 		"a billion dirs":  {commit(bomb(tree())), "max-snapshot-bytes", "too many files"},
 		"a long name":     {commit(tree(file(strings.Repeat("n", 300)))), "name too long", ""},
-		"a tree as file":  {commit(tree(dir("a", inner), object.Entry{Name: "b", Mode: ModeFile, ID: inner})), "Git", ""},
+		"a tree as file":  {commit(tree(dir("a", inner), object.Entry{Name: "b", Mode: filemode.Regular, Hash: inner})), "Git", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			if testing.Short() && (strings.Contains(name, "billion") || name == "a tree as file") {
@@ -73,7 +75,7 @@ func TestHostileTrees(t *testing.T) {
 			if name == "a tree as file" {
 				r = openLocal(t, source.Dir) // no server packs it
 			}
-			failsWith(t, r.Export(t.Context(), c.commit, filepath.Join(parent, "tree"), NewBudget(2<<30)), c.export)
+			failsWith(t, r.Export(t.Context(), c.commit, filepath.Join(parent, "tree"), NewBudget(2<<30), false), c.export)
 			if written := must(os.ReadDir(parent)); len(written) > 1 || len(onDisk(t, parent)) > 1 {
 				t.Errorf("written: %v", written)
 			}

@@ -104,8 +104,8 @@ func TestRepositoriesThatCannotBeRead(t *testing.T) {
 
 func TestCheckoutHead(t *testing.T) {
 	source := gittest.New(t)
-	for _, dir := range []string{"", t.TempDir(), source.Dir} {
-		if _, err := CheckoutHead(dir); !errors.Is(err, ErrNoCheckout) {
+	for _, dir := range []string{t.TempDir(), source.Dir} {
+		if c, err := CheckoutHead(dir); err != nil || c.ID != "" {
 			t.Errorf("%q: %v", dir, err)
 		}
 	}
@@ -116,7 +116,7 @@ func TestCheckoutHead(t *testing.T) {
 	if c := must(CheckoutHead(shallow)); c.ID != merge || !slices.Equal(c.Parents, []string{base, head}) {
 		t.Errorf("HEAD = %+v", c)
 	}
-	if _, err := CheckoutHead(filepath.Join(shallow, "d")); !errors.Is(err, ErrNoCheckout) {
+	if c, err := CheckoutHead(filepath.Join(shallow, "d")); err != nil || c.ID != "" {
 		t.Errorf("a directory inside a checkout: %v", err)
 	}
 	_, err := openLocal(t, shallow).MergeBase(merge, head)
@@ -150,7 +150,7 @@ func likeAddAll(t *testing.T, source *gittest.Repo) {
 		got = append(got, fmt.Sprintf("%06o %s %s", e.Mode, e.ID, e.Path))
 		return nil
 	}))
-	succeeds(t, r.Export(t.Context(), commit, t.TempDir(), NewBudget(0)))
+	succeeds(t, r.Export(t.Context(), commit, t.TempDir(), NewBudget(0), false))
 	source.Git("add", "--all", "--sparse")
 	if tree := source.Git("write-tree"); tree != must(r.Commit(commit)).Tree {
 		t.Errorf("got\n%s\nwant\n%s", strings.Join(got, "\n"), source.Git("ls-tree", "-r", tree))
@@ -158,6 +158,9 @@ func likeAddAll(t *testing.T, source *gittest.Repo) {
 }
 
 func TestWorktreeAgreesWithGit(t *testing.T) {
+	if testing.Short() {
+		t.Skip("takes seconds")
+	}
 	type repo = *gittest.Repo
 	remove := func(r repo, path string) { succeeds(t, os.RemoveAll(filepath.Join(r.Dir, path))) }
 	writeAll := func(r repo, content, paths string) {

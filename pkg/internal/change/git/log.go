@@ -2,14 +2,10 @@ package git
 
 import (
 	"context"
-	"io"
 	"slices"
-	"sync"
 
 	"github.com/go-git/go-git/v5/plumbing"
 
-	"github.com/org/review/pkg/internal/change/git/object"
-	"github.com/org/review/pkg/internal/change/git/store"
 	"github.com/org/review/pkg/internal/change/git/wire"
 )
 
@@ -23,18 +19,15 @@ func (r *Repo) Messages(ctx context.Context, head, mergeBase string) ([]string, 
 	if err != nil || slices.Equal(tip.Parents, []string{mergeBase}) {
 		return []string{tip.Message}, err
 	}
-	var sent sync.Map
-	err = r.server.client.Fetch(ctx, wire.Want{IDs: []ID{plumbing.NewHash(head)}, Until: mergeBase}, func(body io.Reader) error {
-		t := &transfer{server: r.server, body: body}
-		defer func() { r.server.stored.Add(-t.stored) }() // the review itself must not run out of room for this
-		return r.stores[0].Receive(ctx, t, store.Observer{Unpacking: t.unpacking, Object: func(id ID, _ object.Object) error {
-			sent.Store(id.String(), true)
-			return nil
-		}})
-	})
+	sent, err := r.download(ctx, wire.Want{IDs: []ID{plumbing.NewHash(head)}, Until: mergeBase}, nil)
+	unread := map[string]bool{}
+	for _, id := range sent {
+		unread[id.String()] = true
+	}
 	var messages []string
 	for next := []string{head}; len(next) > 0; next = next[1:] {
-		if _, own := sent.LoadAndDelete(next[0]); own {
+		if unread[next[0]] {
+			delete(unread, next[0])
 			c, _ := r.Commit(next[0]) // it has just been stored
 			if next = append(next, c.Parents...); len(c.Parents) < 2 {
 				messages = append(messages, c.Message)

@@ -29,9 +29,6 @@ const (
 	minUnpacked = 1 << 30
 )
 
-// ErrNotOnServer is wrapped by the fault for a commit that the server lacks.
-var ErrNotOnServer = wire.ErrNotOnServer
-
 // Remote describes a repository on a server.
 type Remote struct {
 	// URL is the clone address, over HTTP or HTTPS.
@@ -91,7 +88,7 @@ func (r *Repo) Fetch(ctx context.Context, commits ...string) (err error) {
 		}
 	}
 	if len(lacking) > 0 {
-		err = r.download(ctx, wire.Want{IDs: lacking, Commits: true, NoBlobs: true}, nil)
+		_, err = r.download(ctx, wire.Want{IDs: lacking, Commits: true, NoBlobs: true}, nil)
 	}
 	for ; err == nil && len(lacking) > 0; lacking = lacking[1:] {
 		_, err = r.Commit(lacking[0].String())
@@ -112,7 +109,7 @@ func (r *Repo) Prefetch(ctx context.Context, blobs []ID) error {
 
 func (r *Repo) downloadBlobs(ctx context.Context, blobs []ID, to *export) error {
 	for ids := range slices.Chunk(blobs, maxWants) {
-		if err := r.download(ctx, wire.Want{IDs: ids}, to); err != nil {
+		if _, err := r.download(ctx, wire.Want{IDs: ids}, to); err != nil {
 			return err
 		}
 	}
@@ -123,27 +120,30 @@ func (r *Repo) has(id ID) bool {
 	return slices.ContainsFunc(r.stores, func(s *store.Store) bool { return s.Has(id) })
 }
 
-// download stores one pack. An export, if given, gets the objects as they come.
-func (r *Repo) download(ctx context.Context, want wire.Want, to *export) error {
+// download stores one pack, and returns the commits in it. An export, if given, gets the objects as they come.
+func (r *Repo) download(ctx context.Context, want wire.Want, to *export) (commits []ID, err error) {
 	own := r.stores[0]
-	return r.server.client.Fetch(ctx, want, func(body io.Reader) error {
+	err = r.server.client.Fetch(ctx, want, func(body io.Reader) (err error) {
 		t := &transfer{server: r.server, body: body, to: to}
-		if err := own.Receive(ctx, t, store.Observer{Unpacking: t.unpacking, Object: to.received}); err != nil {
+		commits, err = own.Receive(ctx, t, store.Observer{Unpacking: t.unpacking, Object: to.received})
+		if err != nil || want.Until != "" { // the review must not run out of room for the commits' messages
 			r.server.stored.Add(-t.stored)
-			if _, onDisk := errors.AsType[*fs.PathError](err); onDisk {
-				return diskFault(err)
-			}
+		}
+		if _, onDisk := errors.AsType[*fs.PathError](err); onDisk {
+			return diskFault(err)
+		} else if err != nil {
 			return cmp.Or(t.refused, err) // go-git may pass on only the text of a reader's error
 		}
 		wanted := want.IDs
 		if to != nil && want.Commits {
 			wanted = to.unwritten()
 		}
-		if i := slices.IndexFunc(wanted, func(id ID) bool { return !own.Has(id) }); i >= 0 {
+		if i := slices.IndexFunc(wanted, func(id ID) bool { return !own.Has(id) }); i >= 0 && want.Until == "" {
 			return fmt.Errorf("the server sent no object with the hash %s", wanted[i])
 		}
 		return nil
 	})
+	return commits, err
 }
 
 // transfer counts one attempt at a download against the limits.

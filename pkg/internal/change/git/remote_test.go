@@ -20,6 +20,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/org/review/pkg/internal/base/fault"
+	"github.com/org/review/pkg/internal/change/git/wire"
 	"github.com/org/review/pkg/internal/testing/gittest"
 )
 
@@ -113,10 +114,10 @@ func onDisk(t *testing.T, dir string) gittest.Files {
 	return files
 }
 
-func exports(t *testing.T, r *Repo, commit string, want gittest.Files, options ...ExportOption) {
+func exports(t *testing.T, r *Repo, commit string, want gittest.Files, keepExecutable ...bool) {
 	t.Helper()
 	dir := filepath.Join(t.TempDir(), "tree")
-	succeeds(t, r.Export(t.Context(), commit, dir, NewBudget(0), options...))
+	succeeds(t, r.Export(t.Context(), commit, dir, NewBudget(0), slices.Contains(keepExecutable, true)))
 	got := onDisk(t, dir)
 	for path, content := range want {
 		if have, ok := got[path]; !ok || have != content {
@@ -176,7 +177,7 @@ func TestFetchBringsNoHistoryAndNoFiles(t *testing.T) {
 	if _, err := r.Commit(first); err == nil || server.sent.Load() > 2000 || server.posts.Load() != 1 {
 		t.Errorf("parent: %v; %d bytes in %d requests", err, server.sent.Load(), server.posts.Load())
 	}
-	if err := r.Fetch(t.Context(), strings.Repeat("1", 40)); !errors.Is(err, ErrNotOnServer) {
+	if err := r.Fetch(t.Context(), strings.Repeat("1", 40)); !errors.Is(err, wire.ErrNotOnServer) {
 		t.Errorf("an unknown commit: %v", err)
 	}
 	failsWith(t, r.Fetch(t.Context(), want.Tree), "is a tree where a commit is needed")
@@ -330,7 +331,7 @@ func TestLimits(t *testing.T) {
 	commit := source.Commit("main", gittest.Files{"a": noise(1, 100_000), "b": noise(1, 100_000), "d/tiny": "1"})
 	server := serve(t, source)
 	export := func(maxGit int64, budget *Budget) error {
-		return open(t, Remote{URL: server.URL, MaxBytes: maxGit}).Export(t.Context(), commit, t.TempDir(), budget)
+		return open(t, Remote{URL: server.URL, MaxBytes: maxGit}).Export(t.Context(), commit, t.TempDir(), budget, false)
 	}
 	const exact = 200_000 + 2*4096
 	failsWith(t, export(50_000, NewBudget(0)), "max-git-bytes (49 KiB)")
@@ -385,12 +386,12 @@ func TestExportIsInert(t *testing.T) {
 	})
 	r := open(t, Remote{URL: serve(t, source).URL})
 	exports(t, r, commit, gittest.Files{"run": "x", "plain": "x", "out": "/etc"})
-	exports(t, r, commit, gittest.Files{"run": gittest.Executable("x"), "plain": "x", "out": "/etc"}, KeepExecutable)
+	exports(t, r, commit, gittest.Files{"run": gittest.Executable("x"), "plain": "x", "out": "/etc"}, true)
 
 	// A name that is taken is what a case-insensitive disk reports.
 	dir, outside := t.TempDir(), filepath.Join(t.TempDir(), "outside")
 	succeeds(t, os.Symlink(outside, filepath.Join(dir, "plain")))
-	failsWith(t, r.Export(t.Context(), commit, dir, NewBudget(0)), "differ only in case")
+	failsWith(t, r.Export(t.Context(), commit, dir, NewBudget(0), false), "differ only in case")
 	if _, err := os.Stat(outside); err == nil {
 		t.Error("the link was followed")
 	}

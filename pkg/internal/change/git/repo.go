@@ -19,8 +19,10 @@ import (
 	"errors"
 	"math"
 	"sync"
+	"sync/atomic"
 
 	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/filemode"
 	gogit "github.com/go-git/go-git/v5/plumbing/object"
 
 	"github.com/org/review/pkg/internal/base/fault"
@@ -35,11 +37,11 @@ type ID = object.ID
 
 // Git's modes.
 const (
-	ModeDir        = object.Dir
-	ModeFile       = object.Regular
-	ModeExecutable = object.Executable
-	ModeSymlink    = object.Symlink
-	ModeSubmodule  = object.Submodule
+	ModeDir        = uint32(filemode.Dir)
+	ModeFile       = uint32(filemode.Regular)
+	ModeExecutable = uint32(filemode.Executable)
+	ModeSymlink    = uint32(filemode.Symlink)
+	ModeSubmodule  = uint32(filemode.Submodule)
 )
 
 // EmptyTree stands for "no commit" wherever files are read or compared.
@@ -55,12 +57,15 @@ type Repo struct {
 	server *server        // nil unless the Repo is from Open
 	stores []*store.Store // the run's own, and then the checkout's
 
+	// Absent counts the files for which Export could write only a note.
+	Absent atomic.Int64
+
 	mu        sync.RWMutex
 	trees     map[ID]object.Tree
 	treeBytes int
 }
 
-// Close releases files, processes and connections. What was downloaded stays in
+// Close releases files and processes. What was downloaded stays in
 // the directory that the caller gave, for the caller to remove.
 func (r *Repo) Close() (err error) {
 	if r.Clone != nil {
@@ -68,9 +73,6 @@ func (r *Repo) Close() (err error) {
 	}
 	for _, s := range r.stores {
 		err = errors.Join(err, s.Close())
-	}
-	if r.server != nil {
-		r.server.client.Close()
 	}
 	return err
 }
@@ -149,7 +151,7 @@ func (r *Repo) load(ctx context.Context, id ID, kind object.Kind, limit int64) (
 	if data, size, err = r.read(id, kind, limit); err == nil || r.server == nil {
 		return data, size, err
 	}
-	if err := r.download(ctx, wire.Want{IDs: []ID{id}, NoBlobs: kind == object.TreeKind}, nil); err != nil {
+	if _, err := r.download(ctx, wire.Want{IDs: []ID{id}, NoBlobs: kind == object.TreeKind}, nil); err != nil {
 		return nil, 0, err
 	}
 	return r.read(id, kind, limit)

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/org/review/pkg/internal/base/text"
 	"github.com/org/review/pkg/internal/change/git"
@@ -53,11 +54,14 @@ type rule struct {
 	glob   string
 	owners []string
 	line   int
+	// skipped marks a line that does not parse. Its glob is a guess at what was meant.
+	skipped bool
 }
 
 var (
 	// ruleLine is a pattern, in which a backslash escapes even a space, its owners, and a comment.
-	ruleLine = regexp.MustCompile(`^((?:\\.|[^\s\\#!])(?:\\.|[^\s\\])*)((?:\s+` + owner + `)*)(?:\s*#.*)?$`)
+	ruleLine   = regexp.MustCompile(`^((?:\\.|[^\s\\#!])(?:\\.|[^\s\\])*)((?:\s+` + owner + `)*)(?:\s*#.*)?$`)
+	fromOwners = regexp.MustCompile(`\s+\S*@.*`)
 	// CODEOWNERS has no character classes or choices, so these stand for themselves.
 	literal = regexp.MustCompile(`\\?([\[\]{}])`)
 )
@@ -67,8 +71,16 @@ const owner = `(?:@[\w-]+(?:/[\w.-]+)?|[\w.%+'-]+@[\w-]+(?:\.[\w-]+)+)`
 
 func parse(content string) (rules []rule) {
 	for i, line := range strings.Split(content, "\n") {
-		if match := ruleLine.FindStringSubmatch(strings.TrimSpace(line)); match != nil {
-			rules = append(rules, rule{glob(match[1]), strings.Fields(match[2]), i + 1})
+		line = strings.TrimSpace(line)
+		if match := ruleLine.FindStringSubmatch(line); match != nil && !strings.Contains(match[1], "\u00a0") {
+			rules = append(rules, rule{glob: glob(match[1]), owners: strings.Fields(match[2]), line: i + 1})
+		} else if line != "" && line[0] != '#' {
+			// The pattern may have a space in it, or the owner may lack its @.
+			line = strings.TrimPrefix(strings.ReplaceAll(line, "\u00a0", " "), "!")
+			first, _, _ := strings.Cut(strings.ReplaceAll(line, "\t", " "), " ")
+			for _, pattern := range []string{first, strings.Trim(fromOwners.ReplaceAllString(line, ""), `"'`)} {
+				rules = append(rules, rule{glob: glob(pattern), line: i + 1, skipped: true})
+			}
 		}
 	}
 	return rules
@@ -97,9 +109,26 @@ func glob(pattern string) string {
 // Of returns a path's owners, and the number of the line that decides: the last that matches.
 func (f File) Of(path string) (names []string, line int) {
 	for _, r := range slices.Backward(f.rules) {
-		if doublestar.MatchUnvalidated(r.glob, path) {
+		if !r.skipped && doublestar.MatchUnvalidated(r.glob, path) {
 			return r.owners, r.line
 		}
 	}
 	return nil, 0
+}
+
+// PassedOver returns the number of a line that was probably meant to decide a path's
+// owners and does not, with the reason; or 0.
+func (f File) PassedOver(path string) (line int, why string) {
+	composed := norm.NFC.String(path)
+	for _, r := range slices.Backward(f.rules) {
+		switch matches := doublestar.MatchUnvalidated(r.glob, path); {
+		case matches && !r.skipped:
+			return 0, ""
+		case matches:
+			return r.line, "it is not one pattern followed by owners such as @name, @org/team or an e-mail address"
+		case doublestar.MatchUnvalidated(norm.NFC.String(r.glob), composed):
+			return r.line, "its accented letters are encoded in another way than the path's"
+		}
+	}
+	return 0, ""
 }

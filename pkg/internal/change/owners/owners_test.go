@@ -76,3 +76,27 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestALineThatWasMeantToDecideIsNamed(t *testing.T) {
+	for line, path := range map[string]string{
+		"/db/ dba":                    "db/a.sql",
+		"/db/ @a, @b":                 "db/a.sql",
+		"/db/\u00a0@a":                "db/a.sql",
+		"/My Files/ @a":               "My Files/a",
+		`"/My Files/" @a`:             "My Files/a",
+		"!/db/free.sql":               "db/free.sql",
+		"/docs/sécurité/ @a":          "docs/se\u0301curite\u0301/a.md",
+		"/docs/sécurité/ @org/sûreté": "docs/sécurité/a.md",
+	} {
+		file := File{rules: parse("* @all\n" + line + "\n# a comment\n")}
+		if got, _ := file.PassedOver(path); got != 2 || fmt.Sprint(file.Of(path)) != "[@all] 1" {
+			t.Errorf("%q on %s: line %d, and owners %s", line, path, got, fmt.Sprint(file.Of(path)))
+		}
+		if got, _ := file.PassedOver("other"); got != 0 {
+			t.Errorf("%q is named for a path that it is not about", line)
+		}
+		if got, _ := (File{rules: parse(line + "\n* @all")}).PassedOver(path); got != 0 {
+			t.Errorf("%q is named, though a later line would win anyway", line)
+		}
+	}
+}

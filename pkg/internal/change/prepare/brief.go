@@ -45,8 +45,8 @@ type Issue struct {
 func (p *Prepared) Brief(ctx context.Context, req Request, work gate.Work, warn func(string)) (*reviewer.Brief, error) {
 	words := req.describe()
 	size := len(words)
-	if work.Rebuttal != nil {
-		size += len(work.Rebuttal.Text)
+	for _, r := range work.Rebuttals {
+		size += len(r.Text)
 	}
 	if limit := p.Inputs.MaxMetadataBytes; config.Size(size) > limit {
 		return nil, fault.New("the pull request's text is %s, more than max-metadata-bytes (%s)", config.Size(size), limit).
@@ -57,6 +57,9 @@ func (p *Prepared) Brief(ctx context.Context, req Request, work gate.Work, warn 
 	brief := &reviewer.Brief{
 		Policy: p.Policy, ReviewDir: p.Inputs.ReviewDir, Work: work, Batches: slices.Clone(p.shown),
 		Words: words + p.messages(ctx, warn), Files: listFiles(p.Change.Files, work.Push != nil), Proof: hex.EncodeToString(proof),
+	}
+	if err := p.addRules(ctx, brief, req.PullRequest.Repository.URL); err != nil {
+		return nil, err
 	}
 	if previous := work.Round.Previous; previous.Head != "" && work.Push == nil {
 		if err := p.pointOut(ctx, previous, brief.Batches); err != nil {

@@ -33,7 +33,7 @@ func BranchRef(branch string) string { return "refs/heads/" + branch }
 func PullRef(number int, which string) string { return fmt.Sprintf("refs/pull/%d/%s", number, which) }
 
 // Locate fetches and verifies the commits of an eligible pull request. Even with
-// an error it returns the base, if it got that far.
+// an error it returns the policy's, if it got that far.
 func Locate(ctx context.Context, repo *git.Repo, gh *github.Client, pr review.PullRequest) (review.Commits, error) {
 	return locateWithin(ctx, repo, gh, pr, mergeWait)
 }
@@ -55,20 +55,23 @@ func locateWithin(ctx context.Context, repo *git.Repo, gh *github.Client, pr rev
 	}, backoff.WithBackOff(pauses), backoff.WithMaxElapsedTime(wait))
 	if errors.Is(err, errLagging) {
 		err = fault.New("GitHub has not made the merge commit of %s into %s", review.Short(pr.Head), pr.Target).
-			Hintf("%s; if it is still not made, push an empty commit", review.RetryHint)
+			Hintf("if it is still not made, push an empty commit").Retryable()
 	}
 	return commits, err
 }
 
 func locate(ctx context.Context, repo *git.Repo, gh *github.Client, pr review.PullRequest) (review.Commits, error) {
 	c := review.Commits{Head: pr.Head}
-	target, mergeRef := BranchRef(pr.Target), PullRef(pr.Number, "merge")
-	refs, err := repo.Refs(ctx, target, mergeRef)
+	policy, target, mergeRef := BranchRef(pr.Repository.DefaultBranch), BranchRef(pr.Target), PullRef(pr.Number, "merge")
+	refs, err := repo.Refs(ctx, policy, target, mergeRef)
 	if err != nil {
 		return c, err
 	}
-	if c.Base, c.Merge = refs[target], refs[mergeRef]; c.Base == "" {
-		return c, fault.New("the server has no branch %s", pr.Target).Hintf(review.RetryHint)
+	c.Policy, c.Base, c.Merge = refs[policy], refs[target], refs[mergeRef]
+	for _, branch := range []string{pr.Repository.DefaultBranch, pr.Target} {
+		if refs[BranchRef(branch)] == "" {
+			return c, fault.New("the server has no branch %s", branch).Retryable()
+		}
 	}
 	if c.MergeBase, err = mergeBase(ctx, gh, c.Base, pr); err != nil {
 		return c, err
@@ -79,7 +82,7 @@ func locate(ctx context.Context, repo *git.Repo, gh *github.Client, pr review.Pu
 	if c.Merge == "" {
 		return c, errLagging
 	}
-	if err := repo.Fetch(ctx, c.Base, c.MergeBase, c.Head, c.Merge); err != nil {
+	if err := repo.Fetch(ctx, c.Policy, c.Base, c.MergeBase, c.Head, c.Merge); err != nil {
 		return c, err
 	}
 	merge, err := repo.Commit(c.Merge)
@@ -146,7 +149,7 @@ func LocateAny(ctx context.Context, repo *git.Repo, gh *github.Client, pr review
 	if err != nil {
 		return review.Commits{}, err
 	}
-	c := review.Commits{Base: refs[policy], Head: pr.Head, Merge: pr.Head}
+	c := review.Commits{Policy: refs[policy], Base: refs[policy], Head: pr.Head, Merge: pr.Head}
 	// Once it is merged, the target's tip may hold all of it. GitHub's base can be
 	// older than the commit that it branched from, and so is the last resort.
 	best := refs[target]

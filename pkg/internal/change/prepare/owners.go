@@ -2,25 +2,36 @@ package prepare
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/org/review/pkg/internal/change/git"
 	"github.com/org/review/pkg/internal/change/owners"
 	"github.com/org/review/pkg/internal/review"
 )
 
 // ownership groups the changed paths by who CODEOWNERS assigns them to.
-func ownership(ctx context.Context, repo *git.Repo, base string, files []review.File) ([]review.Ownership, error) {
-	assigned, err := owners.Read(ctx, repo, base)
+// It warns where a path has another owner than its author would think.
+func (p *Prepared) ownership(ctx context.Context) (owned []review.Ownership, _ error) {
+	assigned, err := owners.Read(ctx, p.Repo, p.Change.Commits.Base)
 	if err != nil {
 		return nil, err
 	}
-	var owned []review.Ownership
-	for _, f := range files {
+	if assigned.Doubt != nil {
+		p.Warnings = append(p.Warnings, "a CODEOWNERS file is not read: "+assigned.Doubt.Error())
+	}
+	warned := map[int]bool{0: true}
+	for _, f := range p.Change.Files {
 		for _, path := range slices.Compact([]string{f.Old.Path, f.New.Path}) {
+			if path == "" {
+				continue
+			}
+			if line, why := assigned.PassedOver(path); !warned[line] {
+				warned[line] = true
+				p.Warnings = append(p.Warnings, fmt.Sprintf("%s, line %d does not decide who owns %.200q: %s", assigned.Path, line, path, why))
+			}
 			names, _ := assigned.Of(path)
-			if path == "" || len(names) == 0 {
+			if len(names) == 0 {
 				continue
 			}
 			who := strings.Join(names, " ")

@@ -5,41 +5,19 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path"
+	"slices"
 	"strings"
 
 	"github.com/org/review/pkg/internal/base/fault"
 	"github.com/org/review/pkg/internal/base/text"
+	"github.com/org/review/pkg/internal/change/extends"
 	"github.com/org/review/pkg/internal/change/git"
 	"github.com/org/review/pkg/internal/config"
-	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/prompts"
 )
 
-const (
-	projectPrompt  = "policy.md"
-	maxConfigBytes = 256 << 10
-)
-
-// Config reads config.yml at a commit. If the file is at fault, the error is a
-// usage fault, and the defaults are returned with it.
-func Config(ctx context.Context, repo *git.Repo, in config.Reviewing, commit string) (config.File, error) {
-	name := in.PolicyPath(config.FileName)
-	data, err := readPolicyFile(ctx, repo, in, commit, config.FileName, maxConfigBytes, "shorten it")
-	if err != nil {
-		return config.DefaultFile(), err
-	}
-	if data == nil && in.LocalPolicy == nil {
-		// Silently ignoring it would drop every rule in it.
-		if _, err := repo.Lookup(ctx, commit, in.PolicyPath("config.yaml")); err == nil {
-			return config.DefaultFile(), fault.Usagef("%s is not read", in.PolicyPath("config.yaml")).Hintf("rename it to %s", config.FileName)
-		}
-	}
-	file, err := config.ParseFile(name, data)
-	if err != nil {
-		return file, fault.From(err).Of(fault.Usage)
-	}
-	return file, nil
-}
+const maxConfigBytes = 256 << 10
 
 // readPolicyFile returns nil for a file that is not there.
 func readPolicyFile(ctx context.Context, repo *git.Repo, in config.Reviewing, commit, base string, limit int64, ifTooLarge string) ([]byte, error) {
@@ -68,7 +46,7 @@ func (p *Prepared) checkPolicyDir(ctx context.Context) error {
 	if dir == config.DefaultPolicyDir || p.Inputs.LocalPolicy != nil {
 		return nil
 	}
-	for _, commit := range []string{p.Change.Commits.Base, p.Change.Commits.Head} {
+	for _, commit := range []string{p.Change.Commits.Policy, p.Change.Commits.Head} {
 		if _, err := p.Repo.Lookup(ctx, commit, dir); !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
@@ -76,70 +54,117 @@ func (p *Prepared) checkPolicyDir(ctx context.Context) error {
 	return fault.Usagef("policy-dir %s is not on the base branch, and this change does not add it", dir).Hintf("correct policy-dir, or remove it to use %s", config.DefaultPolicyDir)
 }
 
-func (p *Prepared) readPrompt(ctx context.Context, commit, name string) (string, error) {
-	data, err := readPolicyFile(ctx, p.Repo, p.Inputs, commit, name, int64(p.Inputs.MaxPromptBytes), "shorten it, or raise max-prompt-bytes")
-	return text.Decode(data), err
+// A Part is one file's share of a prompt.
+type Part struct {
+	// Shared is the policy that has the file, or nil for the repository's own.
+	Shared *extends.Policy
+	Text   string
 }
 
-func (p *Prepared) loadPrompts(ctx context.Context, passes []review.Pass) (err error) {
-	commit, where := p.Change.Commits.Base, "on the base branch"
+// Parts reads one prompt, such as policy.md: the shared files of that name, and then
+// the repository's own. It leaves out a file that is blank, or that repeats an earlier one.
+func (c Configuration) Parts(ctx context.Context, repo *git.Repo, commit, name string) (parts []Part, err error) {
+	const ifTooLarge = "shorten it, or raise max-prompt-bytes"
+	add := func(shared *extends.Policy, data []byte) {
+		part := Part{shared, text.Decode(data)}
+		if strings.TrimSpace(part.Text) != "" && !slices.ContainsFunc(parts, func(p Part) bool { return p.Text == part.Text }) {
+			parts = append(parts, part)
+		}
+	}
+	for _, shared := range c.Shared {
+		if config.Size(len(shared.Files[name])) > c.Inputs.MaxPromptBytes {
+			return nil, fault.Usagef("%s is larger than %s", shared.Path(name), c.Inputs.MaxPromptBytes).Hintf(ifTooLarge)
+		}
+		add(&shared, shared.Files[name])
+	}
+	own, err := readPolicyFile(ctx, repo, c.Inputs, commit, name, int64(c.Inputs.MaxPromptBytes), ifTooLarge)
+	if len(parts) == 0 && len(own) > 0 {
+		return []Part{{Text: text.Decode(own)}}, nil // even a blank one is in the policy's hash
+	}
+	add(nil, own)
+	return parts, err
+}
+
+func (c Configuration) prompt(ctx context.Context, repo *git.Repo, commit, name string) (string, error) {
+	parts, err := c.Parts(ctx, repo, commit, name)
+	var texts []string
+	for _, part := range parts {
+		texts = append(texts, part.Text)
+	}
+	return strings.Join(texts, "\n\n"), err
+}
+
+// Prompts reads policy.md and each pass's focus, with the repository's own files as they
+// are at a commit. unfocused is a pass that needs a focus and has none, or "".
+func (c Configuration) Prompts(ctx context.Context, repo *git.Repo, commit string) (project string, focus map[string]string, unfocused string, err error) {
+	passes, err := c.Inputs.ParsePasses()
+	if err == nil {
+		project, err = c.prompt(ctx, repo, commit, config.ProjectPrompt)
+	}
+	focus = map[string]string{}
+	for _, pass := range passes {
+		if err == nil {
+			focus[pass.Name], err = c.prompt(ctx, repo, commit, pass.Name+".md")
+		}
+		if err == nil && !pass.Static() && strings.TrimSpace(focus[pass.Name]+prompts.Focus(pass.Name)) == "" {
+			return project, focus, pass.Name, nil
+		}
+	}
+	return project, focus, "", err
+}
+
+func (p *Prepared) loadPrompts(ctx context.Context) (err error) {
+	commit, where := p.Change.Commits.Policy, "on the base branch"
 	if p.Inputs.PolicySource == config.FromMerge {
 		commit, where = p.Change.Commits.Merge, "in the merge commit"
 	}
-	if p.Policy.Project, err = p.readPrompt(ctx, commit, projectPrompt); err != nil {
-		return err
+	if len(p.configuration.Shared) > 0 {
+		where += ", and in the shared policy"
 	}
-	p.Policy.Focus = map[string]string{}
-	for _, pass := range passes {
-		if p.Policy.Focus[pass.Name], err = p.readPrompt(ctx, commit, pass.Name+".md"); err != nil {
-			return err
-		}
-		if !pass.Static() && strings.TrimSpace(p.Policy.Focus[pass.Name]+prompts.Focus(pass.Name)) == "" {
-			return fault.Usagef("pass %s has no focus: %s is missing or empty %s", pass.Name, p.Inputs.PolicyPath(pass.Name+".md"), where).
-				Hintf("add that file first, or use a built-in pass: standard, adversarial or design")
-		}
+	var unfocused string
+	if p.Policy.Project, p.Policy.Focus, unfocused, err = p.configuration.Prompts(ctx, p.Repo, commit); unfocused != "" {
+		return fault.Usagef("pass %s has no focus: %s is missing or empty %s", unfocused, p.Inputs.PolicyPath(unfocused+".md"), where).
+			Hintf("add that file first, or use a built-in pass: standard, adversarial or design")
 	}
-	return nil
+	return err
 }
 
 // checkProposedPolicy fails a change that would break the policy files, since
 // every later review would then fail, that of the repair included.
 func (p *Prepared) checkProposedPolicy(ctx context.Context) error {
-	if !p.touches(p.Inputs.PolicyPath("")) {
+	if !p.touches(p.Inputs.PolicyPath("")) && !p.addsLookalike() && !slices.ContainsFunc(p.configuration.Shared, p.isHere) {
 		return nil
 	}
 	merge := p.Change.Commits.Merge
-	_, err := Config(ctx, p.Repo, p.Inputs, merge)
+	next, err := p.configuration.next(ctx, p.Repo, p.Change.Commits)
+	if _, invalid := errors.AsType[extends.InvalidError](err); invalid && next.lacksKey && !next.File.Extends.Is(p.Policy.Extends) {
+		// Anyone can propose any repository, and policy-token may read some that they may not.
+		err = fault.New("the shared policy %s has no valid %s", next.File.Extends, config.FileName).Hintf("`review doctor` on this branch says why")
+	}
+	var unfocused string
 	if err == nil {
-		_, err = p.readPrompt(ctx, merge, projectPrompt)
+		_, _, unfocused, err = next.Prompts(ctx, p.Repo, merge)
 	}
-	for name, focus := range p.Policy.Focus {
-		proposed := ""
-		if err == nil {
-			proposed, err = p.readPrompt(ctx, merge, name+".md")
-		}
-		if err == nil && focus != "" && strings.TrimSpace(proposed+prompts.Focus(name)) == "" {
-			err = fault.Usagef("pass %s would have no focus", name).Hintf("keep %s until the pass is out of `passes`", p.Inputs.PolicyPath(name+".md"))
+	if unfocused != "" {
+		err = fault.Usagef("pass %s would have no focus", unfocused).Hintf("keep %s until the pass is out of `passes`, or add it with the pass", p.Inputs.PolicyPath(unfocused+".md"))
+	}
+	for _, warning := range next.File.Warnings {
+		if !slices.Contains(p.Policy.Warnings, warning) && next.File.Extends.Is(p.Policy.Extends) {
+			p.Warnings = append(p.Warnings, "after this change, "+warning)
 		}
 	}
-	if fault.Is(err, fault.Usage) {
+	if fault.Is(err, fault.Usage) || err != nil && !extends.Passing(err) {
 		return fault.From(fmt.Errorf("this change would break the review's policy: %w", err)).Of("")
 	}
 	return err
 }
 
-// policyHash covers the whole policy directory, not only the files in use: a
-// rejection stands whoever the reviewers, so naming other passes must not lift it.
-func (p *Prepared) policyHash(ctx context.Context, files []review.File) (string, error) {
-	dir, err := p.Repo.Lookup(ctx, p.Change.Commits.Base, p.Inputs.PolicyPath(""))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return "", err
-	}
-	parts := []string{dir.ID.String(), p.Policy.Project}
-	for _, f := range files {
-		if f.Excluded != "" {
-			parts = append(parts, f.Path())
-		}
-	}
-	return review.Hash(parts...), nil
+// isHere reports whether a shared policy was read from the very branch that the change is for.
+func (p *Prepared) isHere(shared extends.Policy) bool { return shared.Commit == p.Change.Commits.Base }
+
+// inSharedPolicy reports whether a path of this repository is, or would become, a file of such a policy.
+func (p *Prepared) inSharedPolicy(name string) bool {
+	return slices.ContainsFunc(p.configuration.Shared, func(shared extends.Policy) bool {
+		return p.isHere(shared) && path.Dir(name) == path.Clean(shared.Dir) && extends.Holds(path.Base(name))
+	})
 }

@@ -1,7 +1,7 @@
 // Package prepare turns commits into a change that can be reviewed.
 //
-// [Locate] finds and verifies a pull request's four commits. [Config] reads the
-// repository's configuration. [Compare] makes the diff, its batches and its
+// [Locate] finds and verifies a pull request's commits. [Configure] reads the
+// repository's configuration, and any that it shares. [Compare] makes the diff, its batches and its
 // hashes, which is all that the gate needs. Only if something is left to review
 // does [Prepared.Stage] write the files that the passes read.
 package prepare
@@ -15,6 +15,7 @@ import (
 	"github.com/org/review/pkg/internal/base/fault"
 	"github.com/org/review/pkg/internal/change/diff"
 	"github.com/org/review/pkg/internal/change/git"
+	"github.com/org/review/pkg/internal/change/rules"
 	"github.com/org/review/pkg/internal/config"
 	"github.com/org/review/pkg/internal/engine/engines"
 	"github.com/org/review/pkg/internal/review"
@@ -31,17 +32,25 @@ type Prepared struct {
 	Policy config.Policy
 	// Passes have their engines as the labels and the changed paths decide.
 	Passes []review.Pass
+	// Warnings are about settings that this change shows not to do what was probably meant.
+	Warnings []string
 
-	diff *diff.Diff
+	configuration Configuration
+	diff          *diff.Diff
 	// earlier is the last comparison with an earlier round, which the gate and the brief both ask for.
 	earlier *earlier
+	// rules are those that can be about the change's files.
+	rules rules.Set
+	// linked is all the rule files of the policy's commit and of the head, once they were needed.
+	linked []rules.Found
 	// shown has the batches as the passes get them.
 	shown []reviewer.Batch
 }
 
 // Compare prepares the change between commits that the repository has fetched.
-func Compare(ctx context.Context, repo *git.Repo, in config.Reviewing, commits review.Commits, file config.File, labels []string) (*Prepared, error) {
-	p := &Prepared{Repo: repo, Inputs: in, Change: review.Change{Commits: commits}, Policy: config.Policy{File: file}}
+func Compare(ctx context.Context, repo *git.Repo, with Configuration, commits review.Commits, labels []string) (*Prepared, error) {
+	in, file := with.Inputs, with.File
+	p := &Prepared{Repo: repo, Inputs: in, Change: review.Change{Commits: commits, Shared: with.resolved()}, Policy: config.Policy{File: file}, configuration: with}
 	passes, err := in.ParsePasses()
 	if err != nil {
 		return nil, err
@@ -49,7 +58,7 @@ func Compare(ctx context.Context, repo *git.Repo, in config.Reviewing, commits r
 	if err := p.checkPolicyDir(ctx); err != nil {
 		return nil, err
 	}
-	if err := p.loadPrompts(ctx, passes); err != nil {
+	if err := p.loadPrompts(ctx); err != nil {
 		return nil, err
 	}
 	if p.diff, err = p.compare(ctx, commits); err != nil {
@@ -63,13 +72,21 @@ func Compare(ctx context.Context, repo *git.Repo, in config.Reviewing, commits r
 	if err := p.checkProposedPolicy(ctx); err != nil {
 		return nil, err
 	}
-	p.Passes = config.Deepen(passes, in, file, labels, c.Files)
+	p.Warnings = append(p.Warnings, with.nearMisses(c.Files)...)
+	p.Passes = config.Deepen(file.PassPaths.Select(passes, c.Files), in, file, labels, c.Files)
 	c.Batches, p.shown = p.batch(p.diff)
 	c.Hashes = review.Hashes{Content: review.ContentHash(c.Files), Reviewers: reviewer.Fingerprint(p.Passes, in)}
+	found, err := p.configuration.Rules(ctx, repo, commits.Policy, reviewedPaths(c.Files))
+	if err != nil {
+		return nil, err
+	}
+	p.rules = found.Set
+	c.ConfigPath, c.RuleNotes = in.PolicyPath(config.FileName), slices.Concat(found.Notes, noRoom(p.fitRules(), file.RuleRoom()))
+	p.Warnings = append(p.Warnings, c.RuleNotes...)
 	if c.Hashes.Policy, err = p.policyHash(ctx, c.Files); err != nil {
 		return nil, err
 	}
-	c.Owned, err = ownership(ctx, repo, commits.Base, c.Files)
+	c.Owned, err = p.ownership(ctx)
 	return p, err
 }
 
@@ -104,11 +121,14 @@ func (p *Prepared) compare(ctx context.Context, ends review.Commits) (*diff.Diff
 
 // exclusions returns the rule that leaves out a path that differs between two commits.
 func (p *Prepared) exclusions(ctx context.Context, from, to string) (func(path string) (rule string), error) {
-	generated, err := diff.Generated(ctx, p.Repo, p.Change.Commits.Base, from, to)
-	return func(entry string) string {
+	generated, err := diff.Generated(ctx, p.Repo, p.Change.Commits.Policy, from, to)
+	if err != nil {
+		return nil, err
+	}
+	return p.sparingRules(ctx, from, to, func(entry string) string {
 		name := strings.TrimSuffix(entry, "/") // a submodule's ends so
 		// What steers the review is always reviewed.
-		if within(name, p.Inputs.PolicyPath("")) || within(name, workflowsDir) || path.Base(name) == ".gitattributes" {
+		if within(name, p.Inputs.PolicyPath("")) || within(name, workflowsDir) || path.Base(name) == ".gitattributes" || p.inSharedPolicy(name) {
 			return ""
 		}
 		if glob := p.Policy.Exclude.Match(entry); glob != "" {
@@ -118,7 +138,7 @@ func (p *Prepared) exclusions(ctx context.Context, from, to string) (func(path s
 			return "linguist-generated"
 		}
 		return ""
-	}, err
+	})
 }
 
 // checkMerge fails a change whose merge would do more than its diff shows.

@@ -52,6 +52,15 @@ func (p *Prepared) Push(ctx context.Context, previous review.Commits, hashes rev
 		return nil, errors.New("the policy has changed since the last round")
 	}
 	push := &review.Push{Previous: previous, Hashes: hashes, Files: e.push.Files(), Excluded: excludedHash(e.files) != excludedHash(p.Change.Files)}
+	lines := map[string]int{}
+	for _, f := range p.Change.Files {
+		lines[f.Path()] = 1 + f.Added + f.Deleted
+	}
+	for _, was := range e.files {
+		if lines[was.Path()] <= was.Added+was.Deleted && was.Excluded == "" {
+			push.Shrunk = append(push.Shrunk, was.Path())
+		}
+	}
 	if push.Batches, _ = p.batch(e.push); 2*bytesOf(push.Batches) > bytesOf(p.Change.Batches) {
 		return nil, errors.New("the push is more than half of it")
 	}
@@ -76,6 +85,7 @@ func (p *Prepared) Narrow(ctx context.Context, push review.Push) error {
 		return err
 	}
 	p.Change.Batches, p.shown = p.batch(e.push)
+	p.fitRules()
 	if !slices.EqualFunc(p.Change.Batches, push.Batches, func(a, b review.Batch) bool { return a.Digest == b.Digest }) {
 		return fault.New("this job would not review the push that was admitted").Hintf("use one release of the action in every job, and rerun them all")
 	}

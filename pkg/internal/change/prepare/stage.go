@@ -12,6 +12,7 @@ import (
 	"github.com/org/review/pkg/internal/base/text"
 	"github.com/org/review/pkg/internal/change/git"
 	"github.com/org/review/pkg/internal/change/git/object"
+	"github.com/org/review/pkg/internal/change/rules"
 	"github.com/org/review/pkg/internal/config"
 	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/internal/reviewer"
@@ -32,16 +33,11 @@ type stagedPullRequest struct {
 
 // Export writes the merge commit into the work directory.
 func (p *Prepared) Export(ctx context.Context, work string, budget *git.Budget, warn func(string)) error {
-	if absent, err := p.Repo.Absent(ctx, p.Change.Commits.Merge); err != nil {
-		return err
-	} else if absent > 0 {
+	err := p.Repo.Export(ctx, p.Change.Commits.Merge, filepath.Join(work, config.TreeDir), budget, p.Inputs.Sandbox == config.WorkspaceWrite)
+	if absent := int(p.Repo.Absent.Load()); absent > 0 {
 		warn("the passes cannot read " + text.Count(absent, "file") + " that this partial clone lacks; the change itself is shown whole")
 	}
-	var options []git.ExportOption
-	if p.Inputs.Sandbox == config.WorkspaceWrite {
-		options = append(options, git.KeepExecutable)
-	}
-	return p.Repo.Export(ctx, p.Change.Commits.Merge, filepath.Join(work, config.TreeDir), budget, options...)
+	return err
 }
 
 // Stage fills the review directory, which must exist.
@@ -60,14 +56,23 @@ func (p *Prepared) Stage(ctx context.Context, dir string, req Request, brief *re
 		return err
 	}
 	files := map[string][]byte{"pull-request.json": metadata, "diff.patch": patch.Bytes(), "read-proof.txt": []byte(brief.Proof + "\n")}
-	if r := brief.Work.Rebuttal; r != nil {
-		files["rebuttal.md"] = []byte(r.Text + "\n")
+	if heard := brief.Work.Rebuttals; len(heard) > 0 {
+		files["rebuttal.md"] = []byte(heard.String() + "\n")
 	}
 	for name, data := range files {
 		if err := budget.Charge(int64(len(data))); err != nil {
 			return err
 		}
 		if err := create(root, name, data); err != nil {
+			return err
+		}
+	}
+	// Rule files have a bound of their own. They are not charged, so that their size fails no review.
+	for _, passage := range brief.Rules {
+		if passage.Kind == rules.Configured {
+			continue
+		}
+		if err := create(root, passage.File(), []byte(passage.Text+"\n")); err != nil && !errors.Is(err, os.ErrExist) {
 			return err
 		}
 	}

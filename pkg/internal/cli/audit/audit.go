@@ -1,12 +1,16 @@
 // Package audit answers one question: can anything merge into the default branch
 // without this review?
 //
-// [Auditor.Run] first reads the branch's rules and its workflows (facts.go,
-// workflow.go). Whatever it could not read stays an error beside the fact. It then
-// finds the jobs that decide a review and the rules that require them (gates.go),
-// and makes each check: on the rules (rules.go), on the jobs (jobs.go), on what
-// may start them (events.go), on who can edit them (protected.go), and on merging
-// (merging.go). A check that needs an unread fact is [Unknown], never [Fine].
+// [Auditor.Repository] first reads the branch's rules and its workflows (facts.go,
+// workflow.go), and those of other repositories that they call or require (library.go).
+// Whatever it could not read stays an error beside the fact. It then lists the jobs that
+// run (calls.go), finds those that decide a review and the rules that require them
+// (gates.go), and makes each check: on the rules (rules.go), on the jobs (jobs.go), on what
+// may start them (events.go), on who can edit them (protected.go), on release branches and
+// stacks (targets.go), and on merging (merging.go). A check
+// that needs an unread fact is [Unknown], never [Fine].
+//
+// [Auditor.Organization] does that for each repository of an organisation.
 package audit
 
 import (
@@ -16,6 +20,7 @@ import (
 
 	"github.com/org/review/pkg/internal/change/git"
 	"github.com/org/review/pkg/internal/github"
+	"github.com/org/review/pkg/internal/github/host"
 )
 
 // Status is the result of a check, or the worst of them all.
@@ -26,6 +31,29 @@ const (
 	Fine    Status = "fine"
 	Unknown Status = "unknown"
 	Hole    Status = "hole"
+)
+
+// ExitCode is 0 if all is fine, 1 for a hole, and 3 if only unknowns remain.
+func (s Status) ExitCode() int { return map[Status]int{Hole: 1, Unknown: 3}[s] }
+
+func worse(a, b Status) Status {
+	if a == Hole || b == Fine {
+		return a
+	}
+	return b
+}
+
+// A Gate is the way that the review reaches a repository.
+type Gate string
+
+// The gates.
+const (
+	OwnGate      Gate = "own"      // a workflow of its own runs the action
+	ReusableGate Gate = "reusable" // a workflow of its own calls one that does
+	RequiredGate Gate = "required" // a ruleset starts the workflow
+	AdvisoryGate Gate = "advisory" // the review runs, and always passes
+	NoGate       Gate = "none"
+	UnknownGate  Gate = "unknown"
 )
 
 // A Finding is what one check found. A check that is not fine can have several.
@@ -42,34 +70,68 @@ type Report struct {
 	Repository string    `json:"repository"`
 	Branch     string    `json:"branch"`
 	Status     Status    `json:"status"`
+	Gate       Gate      `json:"gate"`
 	Findings   []Finding `json:"findings"`
 }
 
-// ExitCode is 0 if all is fine, 1 for a hole, and 3 if only unknowns remain.
-func (r Report) ExitCode() int { return map[Status]int{Hole: 1, Unknown: 3}[r.Status] }
-
-// An Auditor audits one repository.
+// An Auditor audits repositories on one server, one at a time. It makes no write.
 type Auditor struct {
-	GitHub *github.Client
-	// Files has the workflows and CODEOWNERS: on the default branch, or with Local
-	// in its working tree.
-	Files *git.Repo
-	Local bool
+	Settings
+	library library
+}
+
+// Settings are an auditor's.
+type Settings struct {
+	// Server has the address and the token. Its repository's name is not read.
+	Server host.Repository
+	// Options say how patient its clients are.
+	Options github.Options
+	// Scratch is a directory for what Git downloads. The caller removes it.
+	Scratch string
 	// Action is the "owner/name" that a step uses to run the review.
 	Action string
 }
 
-// Run makes no write. It fails only if the repository itself cannot be read.
-func (a Auditor) Run(ctx context.Context) (Report, error) {
-	f, err := a.gather(ctx)
-	if err != nil {
-		return Report{}, err
+// New makes no request.
+func New(settings Settings) *Auditor {
+	return &Auditor{settings, library{workflows: map[location]*workflow{}, organizations: map[string][]github.Listed{}}}
+}
+
+// A Subject is a repository to audit.
+type Subject struct {
+	Name string
+	// Checkout is where a clone of it may be. With Local, the workflows, CODEOWNERS and
+	// config.yml are those of that clone's working tree.
+	Checkout string
+	Local    bool
+}
+
+// Repository fails only if the repository itself cannot be read.
+func (a *Auditor) Repository(ctx context.Context, subject Subject) (report Report, err error) {
+	r, server := reader{Auditor: a, Subject: subject}, a.Server
+	server.Name = subject.Name
+	if r.gh, err = server.Client(a.Options); err != nil {
+		return report, err
 	}
-	report := Report{Version: 1, Repository: f.FullName, Branch: f.DefaultBranch, Status: Fine, Findings: newAudit(f, a.Action).findings()}
-	for _, status := range []Status{Unknown, Hole} {
-		if slices.ContainsFunc(report.Findings, func(f Finding) bool { return f.Status == status }) {
-			report.Status = status
-		}
+	done := func() { _ = r.files.Close() } // it was only read
+	if subject.Local {
+		r.files, err = git.OpenLocal(subject.Checkout)
+	} else {
+		r.files, done, err = a.open(subject.Name, subject.Checkout)
+	}
+	if err != nil {
+		return report, err
+	}
+	defer done()
+	f, err := r.gather(ctx)
+	if err != nil {
+		return report, err
+	}
+	sorted := newAudit(f, a.Action)
+	sorted.targets = learn(r.readTargets(ctx, sorted))
+	report = Report{Version: 1, Repository: f.FullName, Branch: f.DefaultBranch, Status: Fine, Gate: sorted.gate(), Findings: sorted.findings()}
+	for _, finding := range report.Findings {
+		report.Status = worse(report.Status, finding.Status)
 	}
 	return report, context.Cause(ctx)
 }
@@ -86,7 +148,8 @@ func (a *audit) findings() (all []Finding) {
 	if len(a.gates) > 0 {
 		checks = []check{
 			checks[0], {"events", a.checkEvents}, {"required", a.checkRequired}, {"name", a.checkName}, {"source", a.checkSource},
-			{"bypass", a.checkBypass}, {"skip", a.checkSkip}, checks[1], {"protected", a.checkProtected}, {"queue", a.checkQueue}, {"auto-merge", a.checkAutoMerge},
+			{"bypass", a.checkBypass}, {"skip", a.checkSkip}, checks[1], {"protected", a.checkProtected}, {"targets", a.checkTargets},
+			{"queue", a.checkQueue}, {"auto-merge", a.checkAutoMerge},
 		}
 	}
 	for _, c := range checks {

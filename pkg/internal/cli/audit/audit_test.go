@@ -60,7 +60,7 @@ func TestRequired(t *testing.T) {
 		{"classic", all(noRuleset, classic(githubtest.Protection{Checks: pinnedCheck, EnforceAdmins: true})), ""},
 		{"classic, without checks", all(noRuleset, classic(githubtest.Protection{EnforceAdmins: true})), missing},
 		{"the workflow itself", all(requiredWorkflow(`"repository_id": $REPO, "ref": "refs/heads/main"`), onTrigger("paths: [src]")), ""},
-		{"another repository's workflow", requiredWorkflow(`"repository_id": 1`), "unknown required: .* another repository + hole protected"},
+		{"another repository's workflow", requiredWorkflow(`"repository_id": 1`), "unknown required: .* repository 1, which this token does not see in org + hole protected"},
 		{"on request, with its job required", all(example("on-request"), require("Review on request")),
 			`hole required: nothing requires "codex-review/verdict" + hole name: .* reports as "codex-review/verdict"`},
 		{"rules are hidden", refuse("/rules/", 403), "unknown required: cannot read the rules"},
@@ -100,6 +100,7 @@ func TestName(t *testing.T) {
 		{"a possible twin", jobNamed("push", "${{ github.ref_name }}", ""), "unknown name: .* could be"},
 		{"a possible twin from a matrix", jobNamed("push", "${{ matrix.a }}", "strategy: {matrix: {include: [{a: Codex Review}]}},"), "unknown name: .* could be"},
 		{"no twin in a matrix", jobNamed("push", "${{ matrix.a }}", "strategy: {matrix: {include: [{a: Lint}]}},"), ""},
+		{"a twin in a thread", jobNamed(threadComment, "Codex Review", ""), "hole name: job twin"},
 		{"a namesake on the default branch", jobNamed("issue_comment", "Codex Review", ""), ""},
 	})
 }
@@ -221,6 +222,7 @@ func TestProtected(t *testing.T) {
 		{"a new workflow is not owned", all(owners("CODEOWNERS @writer\ncodex-review.yml @writer\n"), approval), editable + "any-new-workflow"},
 		{"approvals are hidden", all(owned, classic(githubtest.Protection{CodeOwners: true}), as("writer")), "unknown bypass + unknown protected"},
 		{"the owners cannot be checked", all(owned, approval, refuse("/codeowners/", 403)), "unknown protected"},
+		{"started from a thread", all(onRequest, edit("  issue_comment:", "  pull_request_review_comment:\n  issue_comment:")), "hole protected: .* also runs on pull_request_review_comment"},
 		{"the policy is the pull request's", input("policy-source: merge"), "hole protected: .* policy-source"},
 	})
 }
@@ -232,9 +234,12 @@ func TestConditions(t *testing.T) {
 		"github.event_name == 'pull_request' && github.actor == 'author'": false,
 		"github.actor == 'a || true || b'":                                false,
 		"false && (false || true || false)":                               false,
+		"github.repository != 'org/policy'":                               true,
+		"github.repository != 'org/app'":                                  false,
+		"github.event.action != 'edited'":                                 false,
 		"!always()":                                                       false,
 	} {
-		if got := holds(condition, pullRequest, false); got != want {
+		if got := holds(condition, occasion{event: pullRequest, repository: "Org/App"}, false); got != want {
 			t.Errorf("%s: %v", condition, got)
 		}
 	}
@@ -246,12 +251,14 @@ func FuzzWorkflow(f *testing.F) {
 		f.Add(shipped("examples/codex-review-" + name + ".yml"))
 	}
 	f.Add("on: [pull_request]\njobs: {a: {name: '${{ matrix.a }} (', strategy: {matrix: {a: [], include: [{a: 1}]}}, if: '${{}}', steps: [{uses: org/review@v1}]}}")
+	f.Add("on: [pull_request, workflow_call]\njobs: {a: &a {uses: ./" + gateFile + ", with: {x: '${{ inputs.x }}'}, secrets: inherit}, b: *a}")
 	f.Fuzz(func(t *testing.T, source string) {
-		w, err := parseWorkflow(gateFile, []byte(source))
+		w, err := parseWorkflow(location{path: gateFile}, []byte(source))
 		if err != nil {
 			return
 		}
-		for _, finding := range newAudit(facts{workflows: []*workflow{w}, queue: fact[bool]{value: true}}, "org/review").findings() {
+		self := map[location]fact[*workflow]{w.location: {value: w}}
+		for _, finding := range newAudit(facts{workflows: []*workflow{w}, called: self, branch: branch{queue: fact[bool]{value: true}}}, "org/review").findings() {
 			if finding.Status == Hole && (finding.Check == "workflow" || finding.Check == "required") {
 				return
 			}

@@ -33,7 +33,7 @@ func (a *audit) checkEvents() []Finding {
 			}
 		}
 		if !ruled && blockedByDefault(c) {
-			return hole("a public repository blocks pull_request_target, and no Actions policy allows it for %s, so the review never runs", c.workflow.path).
+			return hole("a public repository blocks pull_request_target, and no Actions policy allows it for %s, so the review never runs", c.workflow).
 				fix("allow it for that workflow under Settings → Actions → Policies; `review init --forks` writes the policy, and prints the command")
 		}
 		return found
@@ -48,9 +48,9 @@ func binds(policy github.ActionsPolicy, workflow string) bool {
 
 // leftOut finds the events that a gate answers, and a policy does not list.
 func leftOut(w *workflow, policy github.ActionsPolicy, allowed []string) (found []Finding) {
-	for _, event := range []string{pullRequest, pullRequestTarget, mergeGroup, issueComment} {
+	for _, event := range []string{pullRequest, pullRequestTarget, mergeGroup, issueComment, threadComment} {
 		if w.On.has(event) && !slices.Contains(allowed, event) {
-			found = append(found, hole("the Actions policy %q of %s does not let %s start %s", policy.Name, policy.Source, event, w.path).
+			found = append(found, hole("the Actions policy %q of %s does not let %s start %s", policy.Name, policy.Source, event, w).
 				fix("add %s to its allowed events, or take that workflow out of it", event)...)
 		}
 	}

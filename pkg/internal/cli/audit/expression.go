@@ -9,7 +9,7 @@ import (
 // An audit evaluates no more of GitHub's expressions than a sound gate has use for.
 var (
 	expression = regexp.MustCompile(`(?s)\$\{\{.*?\}\}`)
-	eventTest  = regexp.MustCompile(`^github\.event_name\s*([=!]=)\s*'(\w+)'$`)
+	comparison = regexp.MustCompile(`^([\w.]+)\s*([=!]=)\s*'([^']*)'$`)
 	matrixUse  = regexp.MustCompile(`^matrix(\.[\w-]+)+$`)
 	secretUse  = regexp.MustCompile(`(?i)^secrets(?:\.(\w+)|\['(\w+)'\])$`)
 )
@@ -25,9 +25,17 @@ func bare(value string) string {
 	return value
 }
 
-// holds reports whether an `if` is true in every run for an event. With needsAlways,
+// An occasion is what is known of a run. action is "" if it can be any.
+type occasion struct{ event, action, repository string }
+
+// value returns "" for a variable that is not known.
+func (o occasion) value(variable string) string {
+	return map[string]string{"github.event_name": o.event, "github.event.action": o.action, "github.repository": o.repository}[variable]
+}
+
+// holds reports whether an `if` is true in every run on an occasion. With needsAlways,
 // it must also be so after a job that it needs has failed.
-func holds(condition, event string, needsAlways bool) bool {
+func holds(condition string, when occasion, needsAlways bool) bool {
 	condition = strings.ToLower(bare(condition))
 	if condition == "" {
 		return !needsAlways
@@ -44,8 +52,8 @@ func holds(condition, event string, needsAlways bool) bool {
 	return slices.ContainsFunc(strings.Split(condition, "||"), func(alternative string) bool {
 		return !slices.ContainsFunc(strings.Split(alternative, "&&"), func(term string) bool {
 			term = strings.TrimSpace(term)
-			if m := eventTest.FindStringSubmatch(term); m != nil {
-				return (m[1] == "==") != (m[2] == event)
+			if m := comparison.FindStringSubmatch(term); m != nil && when.value(m[1]) != "" {
+				return (m[2] == "==") != strings.EqualFold(m[3], when.value(m[1]))
 			}
 			return term != "true" && term != "always()" && (term != "success()" || needsAlways)
 		})

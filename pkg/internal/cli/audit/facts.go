@@ -47,95 +47,140 @@ func unseen(err error) []Finding {
 // facts are all that an audit judges.
 type facts struct {
 	github.Settings
-	rules      fact[[]github.Rule]
+	branch
 	rulesets   map[int64]fact[github.Ruleset]
-	protection fact[github.Protection]
 	approvals  fact[github.Approvals]
-	queue      fact[bool]
 	actionsApp fact[int64]
 	policies   fact[[]github.ActionsPolicy]
-	// noRules is why the repository can have no rules at all, or nil.
-	noRules error
 	// secrets holds the names that were seen, even beside an error.
 	secrets fact[[]string]
 
+	// commit has the files under audit. It is "" if nothing was pushed yet.
+	commit    string
 	workflows []*workflow
+	// called has the reusable workflows that a pull request can reach.
+	called map[location]fact[*workflow]
 	// unread has an error for each workflow that could not be read, or one for them all.
 	unread      []error
 	owners      fact[owners.File]
 	ownerErrors fact[[]int]
 }
 
-func (a Auditor) gather(ctx context.Context) (f facts, err error) {
-	gh := a.GitHub
-	if f.Settings, err = gh.Settings(ctx); err != nil {
+// A branch is what guards one branch.
+type branch struct {
+	name       string
+	rules      fact[[]github.Rule]
+	protection fact[github.Protection]
+	queue      fact[bool]
+	// noRules is why the repository can have no rules at all, or nil.
+	noRules error
+	// required has the workflows that its rules require, other than the files under audit.
+	required map[github.RequiredWorkflow]fact[*workflow]
+}
+
+// A reader gathers the facts of one repository.
+type reader struct {
+	*Auditor
+	Subject
+	gh    *github.Client
+	files *git.Repo
+}
+
+func (r reader) gather(ctx context.Context) (f facts, err error) {
+	if f.Settings, err = r.gh.Settings(ctx); err != nil {
 		return f, err
 	}
-	f.rules, f.rulesets = learn(gh.BranchRules(ctx, f.DefaultBranch)), map[int64]fact[github.Ruleset]{}
-	if errors.Is(f.rules.err, github.ErrNotOnPlan) {
-		f.noRules, f.rules.err = f.rules.err, nil
-	}
-	for _, rule := range f.rules.value {
-		if _, read := f.rulesets[rule.RulesetID]; !read {
-			f.rulesets[rule.RulesetID] = learn(gh.Ruleset(ctx, rule.RulesetID))
-		}
-	}
-	if f.protection = learn(gh.Protection(ctx, f.DefaultBranch)); f.protection.value.Enabled {
-		f.approvals = learn(gh.ProtectionApprovals(ctx, f.DefaultBranch))
-	}
-	if f.queue.value = len(f.rulesOf(github.RuleMergeQueue)) > 0; !f.queue.value {
-		f.queue = learn(gh.HasMergeQueue(ctx, f.DefaultBranch))
-	}
-	if f.queue.value {
-		f.secrets = a.secrets(ctx, f.Organization)
-	}
-	f.actionsApp = learn(gh.ActionsAppID(ctx))
-	f.policies = learn(gh.ActionsPolicies(ctx))
-	if err := a.readFiles(ctx, &f); err != nil {
+	f.rulesets, f.called = map[int64]fact[github.Ruleset]{}, map[location]fact[*workflow]{}
+	if err := r.readFiles(ctx, &f); err != nil {
 		f.unread = append(f.unread, err)
 	}
+	for _, w := range f.workflows {
+		if w.On.has(pullRequest, pullRequestTarget, mergeGroup, issueComment) {
+			r.followCalls(ctx, &f, w)
+		}
+	}
+	if f.branch = r.readBranch(ctx, &f, f.DefaultBranch); f.protection.value.Enabled {
+		f.approvals = learn(r.gh.ProtectionApprovals(ctx, f.DefaultBranch))
+	}
+	if !f.queue.value {
+		f.queue = learn(r.gh.HasMergeQueue(ctx, f.DefaultBranch))
+	}
+	if f.queue.value {
+		f.secrets = r.secrets(ctx, f.Organization)
+	}
+	if r.library.actionsApp == 0 {
+		r.library.actionsApp, f.actionsApp.err = r.gh.ActionsAppID(ctx)
+	}
+	f.actionsApp.value = r.library.actionsApp
+	f.policies = learn(r.gh.ActionsPolicies(ctx))
 	return f, nil
 }
 
-func (a Auditor) secrets(ctx context.Context, organization bool) fact[[]string] {
-	own, err := a.GitHub.SecretNames(ctx)
+// readBranch also adds to f the rulesets and the workflows that the branch's rules lead to.
+// It knows of a merge queue only if a ruleset makes it.
+func (r reader) readBranch(ctx context.Context, f *facts, name string) branch {
+	b := branch{name: name, rules: learn(r.gh.BranchRules(ctx, name)), required: map[github.RequiredWorkflow]fact[*workflow]{}}
+	if errors.Is(b.rules.err, github.ErrNotOnPlan) {
+		b.noRules, b.rules.err = b.rules.err, nil
+	}
+	for _, rule := range b.rules.value {
+		if _, read := f.rulesets[rule.RulesetID]; !read {
+			f.rulesets[rule.RulesetID] = learn(r.gh.Ruleset(ctx, rule.RulesetID))
+		}
+		for _, named := range rule.Parameters.Workflows {
+			if f.isOwn(named) {
+				continue
+			}
+			w := learn(r.requiredWorkflow(ctx, f.Settings, named))
+			if b.required[named] = w; w.err == nil {
+				r.followCalls(ctx, f, w.value)
+			}
+		}
+	}
+	b.protection, b.queue.value = learn(r.gh.Protection(ctx, name)), len(b.rulesOf(github.RuleMergeQueue)) > 0
+	return b
+}
+
+func (r reader) secrets(ctx context.Context, organization bool) fact[[]string] {
+	own, err := r.gh.SecretNames(ctx)
 	if err != nil || !organization {
 		return learn(own, err)
 	}
-	lent, err := a.GitHub.OrganizationSecretNames(ctx)
+	lent, err := r.gh.OrganizationSecretNames(ctx)
 	return learn(append(own, lent...), err)
 }
 
-func (a Auditor) commit(ctx context.Context, branch string) (string, error) {
-	if a.Local {
-		return a.Files.Worktree(ctx)
+func (r reader) commit(ctx context.Context, branch string) (string, error) {
+	if r.Local {
+		return r.files.Worktree(ctx)
 	}
 	ref := "refs/heads/" + branch
-	refs, err := a.Files.Refs(ctx, ref)
+	refs, err := r.files.Refs(ctx, ref)
 	if err != nil || refs[ref] == "" {
 		return "", err
 	}
-	return refs[ref], a.Files.Fetch(ctx, refs[ref])
+	return refs[ref], r.files.Fetch(ctx, refs[ref])
 }
 
-func (a Auditor) readFiles(ctx context.Context, f *facts) error {
-	commit, err := a.commit(ctx, f.DefaultBranch)
-	if commit == "" || err != nil { // nothing was pushed yet
+func (r reader) readFiles(ctx context.Context, f *facts) error {
+	commit, err := r.commit(ctx, f.DefaultBranch)
+	if commit == "" || err != nil {
 		return err
 	}
-	codeowners, err := owners.Read(ctx, a.Files, commit)
-	if f.owners = learn(codeowners, cmp.Or(codeowners.Doubt, err)); f.owners.value.Path != "" && !a.Local {
-		f.ownerErrors = learn(a.GitHub.CodeownersErrors(ctx))
+	f.commit = commit
+	codeowners, err := owners.Read(ctx, r.files, commit)
+	if f.owners = learn(codeowners, cmp.Or(codeowners.Doubt, err)); f.owners.value.Path != "" && !r.Local {
+		f.ownerErrors = learn(r.gh.CodeownersErrors(ctx))
 	}
-	entries, err := a.Files.List(ctx, commit, workflowDir)
+	entries, err := r.files.List(ctx, commit, workflowDir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	entries = slices.DeleteFunc(entries, func(e git.Entry) bool {
 		return !e.IsFile() || path.Ext(e.Path) != ".yml" && path.Ext(e.Path) != ".yaml"
 	})
-	return a.Files.ReadAll(ctx, entries, maxFileBytes, func(file git.File) error {
-		if w, err := parseWorkflow(file.Path, file.Data); err != nil {
+	return r.files.ReadAll(ctx, entries, maxFileBytes, func(file git.File) error {
+		if w, err := parseWorkflow(location{path: file.Path}, file.Data); err != nil {
 			f.unread = append(f.unread, err)
 		} else {
 			f.workflows = append(f.workflows, w)
@@ -144,6 +189,6 @@ func (a Auditor) readFiles(ctx context.Context, f *facts) error {
 	})
 }
 
-func (f facts) rulesOf(kind string) []github.Rule {
-	return slices.DeleteFunc(slices.Clone(f.rules.value), func(r github.Rule) bool { return r.Type != kind })
+func (b branch) rulesOf(kind string) []github.Rule {
+	return slices.DeleteFunc(slices.Clone(b.rules.value), func(r github.Rule) bool { return r.Type != kind })
 }

@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/org/review/pkg/internal/change/git"
 	"github.com/org/review/pkg/internal/github"
+	"github.com/org/review/pkg/internal/github/host"
 	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/internal/testing/githubtest"
 )
@@ -102,6 +102,13 @@ func all(changes ...change) change {
 	}
 }
 
+func auditorOf(t *testing.T, gh *githubtest.Server, token string) *Auditor {
+	return New(Settings{
+		Server:  host.Repository{Address: host.Address{ServerURL: gh.URL, APIURL: gh.APIURL}, Token: token},
+		Options: github.Options{RetryDelay: time.Millisecond}, Scratch: t.TempDir(), Action: "org/review",
+	})
+}
+
 func auditWith(t *testing.T, spoil change) Report {
 	gh := githubtest.New()
 	defer gh.Close()
@@ -124,10 +131,7 @@ func auditWith(t *testing.T, spoil change) Report {
 	for _, set := range s.rulesets {
 		s.AddRuleset(set)
 	}
-	files := must(git.Open(git.Remote{URL: s.GitURL, Token: s.token, Dir: t.TempDir()}))
-	defer files.Close()
-	client := must(github.New(github.Options{APIURL: gh.APIURL, Token: s.token, Repository: s.FullName, RetryDelay: time.Millisecond}))
-	report := must(Auditor{GitHub: client, Files: files, Action: "org/review"}.Run(t.Context()))
+	report := must(auditorOf(t, gh, s.token).Repository(t.Context(), Subject{Name: s.FullName}))
 	if writes := gh.Writes(); len(writes) > 0 {
 		t.Errorf("the audit wrote: %v", writes)
 	}
@@ -166,8 +170,8 @@ func run(t *testing.T, scenarios []scenario) {
 			if strings.Contains(c.want, "hole ") {
 				code = 1
 			}
-			if !regexp.MustCompile(pattern).MatchString(got.String()) || report.ExitCode() != code {
-				t.Errorf("exit code %d, want %d and %q in:\n%s", report.ExitCode(), code, c.want, &got)
+			if !regexp.MustCompile(pattern).MatchString(got.String()) || report.Status.ExitCode() != code {
+				t.Errorf("exit code %d, want %d and %q in:\n%s", report.Status.ExitCode(), code, c.want, &got)
 			}
 		})
 	}

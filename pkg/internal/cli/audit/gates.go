@@ -3,7 +3,6 @@ package audit
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -22,14 +21,21 @@ type audit struct {
 	others []*candidate
 	// demands are all that the branch requires, and ours those that a gate meets.
 	demands, ours []demand
+	// targets are read last, since the gates say where their configuration is.
+	targets fact[targets]
 }
 
 // A candidate is a job of some workflow.
 type candidate struct {
 	job
-	id       string
-	workflow *workflow
-	names    checkNames
+	id string
+	// workflow is the one that an event starts, and file the one that holds the job.
+	// They differ for a job that has a caller.
+	workflow, file *workflow
+	caller         *candidate
+	// unfollowed is why the workflow that this job calls could not be read.
+	unfollowed error
+	names      checkNames
 	// review is the step that runs the action, or nil.
 	review *step
 	// byJob is set if the job's own result is required, and not only its commit status.
@@ -49,9 +55,15 @@ type demand struct {
 func newAudit(f facts, action string) *audit {
 	a := &audit{facts: f, action: action, demands: f.listDemands()}
 	var all []*candidate
-	for _, w := range f.workflows {
-		for _, id := range slices.Sorted(maps.Keys(w.Jobs)) {
-			if c := newCandidate(w, id, action); c.decides() {
+	var started []*workflow
+	for _, d := range a.demands {
+		if w := f.required[d.workflow].value; w != nil && !slices.Contains(started, w) {
+			started = append(started, w)
+		}
+	}
+	for _, w := range append(started, f.workflows...) {
+		for _, c := range f.jobsOf(w, action) {
+			if c.decides() {
 				all = append(all, c)
 			} else {
 				a.others = append(a.others, c)
@@ -94,7 +106,7 @@ func (a *audit) claim(c *candidate) bool {
 	before := len(a.ours)
 	for _, d := range a.demands {
 		switch {
-		case a.isOwn(d.workflow) && d.workflow.Path == c.workflow.path:
+		case a.starts(d.workflow, c.workflow):
 			c.byJob, c.pinned = true, true
 		case d.Context != "" && c.names.may(d.Context) && len(c.workflow.On.onHeads()) > 0:
 			c.byJob = true
@@ -106,13 +118,27 @@ func (a *audit) claim(c *candidate) bool {
 	return len(a.ours) > before
 }
 
-// isOwn reports whether a required workflow is the file that the audit has read.
-func (a *audit) isOwn(w github.RequiredWorkflow) bool {
-	return w.RepositoryID == a.ID && w.SHA == "" && slices.Contains([]string{"", a.DefaultBranch}, strings.TrimPrefix(w.Ref, "refs/heads/"))
+// starts reports whether a rule names that workflow.
+func (f facts) starts(rule github.RequiredWorkflow, w *workflow) bool {
+	if w.repository != "" {
+		return rule == w.rule
+	}
+	return f.isOwn(rule) && rule.Path == w.path
 }
 
-func newCandidate(w *workflow, id, action string) *candidate {
-	c := &candidate{job: w.Jobs[id], id: id, workflow: w, names: namesOf(id, w.Jobs[id])}
+// isOwn reports whether a required workflow is the file that the audit has read.
+func (f facts) isOwn(w github.RequiredWorkflow) bool {
+	return w.RepositoryID == f.ID && w.SHA == "" && slices.Contains([]string{"", f.DefaultBranch}, strings.TrimPrefix(w.Ref, "refs/heads/"))
+}
+
+func newCandidate(started, file *workflow, caller *candidate, id, action string) *candidate {
+	c := &candidate{job: file.Jobs[id], id: id, workflow: started, file: file, caller: caller}
+	if caller == nil {
+		c.names = namesOf(id, c.job)
+	} else {
+		c.job = call{file, caller.job}.bind(c.job)
+		c.names = caller.names.then(namesOf(id, c.job))
+	}
 	for i, s := range c.Steps {
 		if s.runs(action) && (c.review == nil || !c.decides()) {
 			c.review = &c.Steps[i]
@@ -121,7 +147,12 @@ func newCandidate(w *workflow, id, action string) *candidate {
 	return c
 }
 
-func (c *candidate) String() string { return fmt.Sprintf("job %s in %s", c.id, c.workflow.path) }
+func (c *candidate) String() string {
+	if c.caller != nil {
+		return fmt.Sprintf("job %s in %s (called by %s)", c.id, c.file, c.workflow)
+	}
+	return fmt.Sprintf("job %s in %s", c.id, c.file)
+}
 
 func (c *candidate) advisory() bool {
 	return c.review != nil && toggleOf(c.review.input("advisory")) == on
@@ -168,31 +199,47 @@ func (a *audit) eachGate(test func(*candidate) []Finding) (found []Finding) {
 	return found
 }
 
-// elsewhere returns why the review might run where the audit cannot follow.
+// elsewhere returns why the review might run where the audit could not follow.
 func (a *audit) elsewhere() (found []Finding) {
-	const look = "check there that it runs the review and cannot be skipped"
 	for _, d := range a.demands {
-		if d.workflow.Path != "" && !a.isOwn(d.workflow) {
-			found = append(found, unknown("%s requires the workflow %s from another repository or revision, which the audit does not read",
-				a.describe(d), d.workflow.Path).fix(look)...)
+		if err := a.required[d.workflow].err; err != nil {
+			found = append(found, unseen(fmt.Errorf("%s requires the workflow %s: %w", a.describe(d), d.workflow.Path, err))...)
 		}
 		if d.Context == publish.StatusContext && len(a.gates) == 0 {
 			found = append(found, unknown("the status %q is required, and no workflow here sets it", d.Context).
 				fix("if reviewd sets it, see that the rule names reviewd's App as its source; if not, add a workflow with `publish: status`")...)
 		}
 		for _, c := range a.others {
-			if c.Uses != "" && c.names.may(d.Context) && a.mayReview(c.Uses) {
-				found = append(found, unknown("%q is required, and comes from the reusable workflow %s, which the audit does not follow", d.Context, c.Uses).fix(look)...)
+			if c.unfollowed != nil && a.demandsJob(d, c) {
+				found = append(found, unseen(fmt.Errorf("%s is required, and calls a reusable workflow: %w", c, c.unfollowed))...)
 			}
 		}
 	}
 	return found
 }
 
-// mayReview is false for a reusable workflow that is here, and has no review in it.
-func (a *audit) mayReview(uses string) bool {
-	path, local := strings.CutPrefix(uses, "./")
-	return !local || slices.ContainsFunc(a.others, func(c *candidate) bool { return c.workflow.path == path && c.review != nil })
+// demandsJob reports whether a demand is for a job's check, or for its whole workflow.
+func (a *audit) demandsJob(d demand, c *candidate) bool {
+	return d.Context != "" && c.names.may(d.Context) || a.starts(d.workflow, c.workflow)
+}
+
+func (a *audit) gate() Gate {
+	i := slices.IndexFunc(a.gates, (*candidate).onPulls)
+	switch {
+	case i >= 0 && a.gates[i].pinned:
+		return RequiredGate
+	case len(a.ours) == 0 && a.elsewhere() != nil:
+		return UnknownGate
+	case i >= 0 && a.gates[i].caller != nil:
+		return ReusableGate
+	case i >= 0:
+		return OwnGate
+	case len(a.unread) > 0:
+		return UnknownGate
+	case slices.ContainsFunc(a.others, func(c *candidate) bool { return c.advisory() && c.onPulls() }):
+		return AdvisoryGate
+	}
+	return NoGate
 }
 
 // describe names where a demand comes from.

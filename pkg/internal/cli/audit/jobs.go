@@ -31,8 +31,11 @@ func (a *audit) checkAdvisory() (found []Finding) {
 		}
 		name := a.sharedName(c)
 		// Beside a gate, a required advisory job of another name does no harm.
-		if i := slices.IndexFunc(a.demands, func(d demand) bool { return d.Context != "" && c.names.may(d.Context) }); i >= 0 && len(a.ours) == 0 {
-			name = a.demands[i].Context
+		if i := slices.IndexFunc(a.demands, func(d demand) bool { return a.demandsJob(d, c) }); i >= 0 && len(a.ours) == 0 {
+			if name = a.demands[i].Context; name == "" {
+				found = append(found, hole("%s is advisory, so the workflow that %s requires always passes", c, a.describe(a.demands[i])).
+					fix("remove `advisory: true`")...)
+			}
 		}
 		if name != "" {
 			found = append(found, hole("%s is advisory, so it always passes, and it carries the name %q", c, name).
@@ -69,22 +72,30 @@ func (a *audit) checkSkip() []Finding {
 			found = append(found, a.filters(c)...)
 		}
 		if c.byJob { // a status that is never set blocks the merge
-			found = append(found, conditions(c)...)
+			found = append(found, a.conditions(c)...)
 		}
 		return found
 	}), "nothing lets a pull request pass without the review")
 }
 
-func conditions(c *candidate) (found []Finding) {
-	const passes = "and a skipped job satisfies a required check"
+func (a *audit) conditions(c *candidate) (found []Finding) {
 	mayFail := func(condition string, needsAlways bool) bool {
-		return slices.ContainsFunc(c.workflow.On.onHeads(), func(event string) bool { return !holds(condition, event, needsAlways) })
+		return slices.ContainsFunc(c.workflow.On.onHeads(), func(event string) bool {
+			return !holds(condition, occasion{event: event, repository: a.FullName}, needsAlways)
+		})
 	}
-	switch {
-	case mayFail(c.If, false):
-		found = hole("%s is skipped unless `%s`, %s", c, oneLine(c.If), passes).fix("remove the condition; after `needs`, write `if: always()`")
-	case len(c.Needs) > 0 && mayFail(c.If, true):
-		found = hole("%s is skipped when %s fails, %s", c, strings.Join(c.Needs, " or "), passes).fix("give it `if: always()`")
+	for _, link := range c.chain() {
+		passes := "and a skipped job satisfies a required check"
+		if link != c && !c.pinned { // its check then has another name
+			passes = "and the review's check then never reports"
+		}
+		switch {
+		case mayFail(link.If, false):
+			found = append(found, hole("%s is skipped unless `%s`, %s", link, oneLine(link.If), passes).
+				fix("remove the condition; after `needs`, write `if: always()`")...)
+		case len(link.Needs) > 0 && mayFail(link.If, true):
+			found = append(found, hole("%s is skipped when %s fails, %s", link, strings.Join(link.Needs, " or "), passes).fix("give it `if: always()`")...)
+		}
 	}
 	if mayFail(c.review.If, false) {
 		found = append(found, hole("%s passes without its review step unless `%s`", c, oneLine(c.review.If)).fix("remove that step's condition")...)
@@ -99,22 +110,28 @@ func (a *audit) filters(c *candidate) (found []Finding) {
 	const stuck = "; they get no verdict, and can merge only by a way round the check"
 	for _, event := range []string{pullRequest, pullRequestTarget, mergeGroup} {
 		f := c.workflow.On[event]
-		if len(f.Paths)+len(f.PathsIgnore) > 0 {
-			found = append(found, hole("%s filters %s by path, which leaves out some changes"+stuck, c.workflow.path, event).
+		if f.byPath() {
+			found = append(found, hole("%s filters %s by path, which leaves out some changes"+stuck, c.workflow, event).
 				fix("remove the filter, and use `exclude` in config.yml")...)
 		}
-		if f.Branches != nil && !selects(f.Branches, a.DefaultBranch) || selects(f.BranchesIgnore, a.DefaultBranch) {
-			found = append(found, hole("%s filters %s by branch, which leaves out changes to %s"+stuck, c.workflow.path, event, a.DefaultBranch).
+		if f.leavesOut(a.name) {
+			found = append(found, hole("%s filters %s by branch, which leaves out changes to %s"+stuck, c.workflow, event, a.name).
 				fix("remove the filter")...)
 		}
 		for _, needed := range []string{"opened", "synchronize"} {
 			if event != mergeGroup && f.Types != nil && !slices.Contains(f.Types, needed) {
-				found = append(found, hole("%s does not run on %s, which leaves out some heads"+stuck, c.workflow.path, needed).
+				found = append(found, hole("%s does not run on %s, which leaves out some heads"+stuck, c.workflow, needed).
 					fix("add %s to the types of %s", needed, event)...)
 			}
 		}
 	}
 	return found
+}
+
+func (f filter) byPath() bool { return len(f.Paths)+len(f.PathsIgnore) > 0 }
+
+func (f filter) leavesOut(branch string) bool {
+	return f.Branches != nil && !selects(f.Branches, branch) || selects(f.BranchesIgnore, branch)
 }
 
 // selects applies a list of branch patterns, in which the last that matches decides.

@@ -130,7 +130,7 @@ func (a *audit) mergeToken(c *candidate) []Finding {
 				fix("give an App's or a machine account's token as github-token")
 		}
 	}
-	switch granted := cmp.Or(c.Permissions, c.workflow.Permissions); {
+	switch granted := c.granted(); {
 	case c.hasOwnToken():
 	case granted == nil:
 		return unknown("%s declares no permissions, and auto-merge needs `contents: write`", c).fix("declare them")

@@ -69,6 +69,41 @@ func literal(s string) string { return regexp.QuoteMeta(strings.ToValidUTF8(s, "
 type checkNames struct {
 	exact   []string
 	pattern *regexp.Regexp
+	// source is a regular expression for them in either case, without anchors.
+	source string
+}
+
+// anyName stands for the jobs of a workflow that could not be read.
+var anyName = matching(".+")
+
+func exactly(names []string) checkNames {
+	var choices []string
+	for _, name := range names {
+		choices = append(choices, literal(name))
+	}
+	return checkNames{exact: names, source: strings.Join(choices, "|")}
+}
+
+func matching(source string) checkNames {
+	pattern, err := regexp.Compile("(?i)^" + source + "$")
+	if err != nil { // it is too large, so any name is possible
+		return checkNames{pattern: regexp.MustCompile(""), source: ".*"}
+	}
+	return checkNames{pattern: pattern, source: source}
+}
+
+// then returns the names of a called job's checks, which start with its caller's.
+func (n checkNames) then(called checkNames) checkNames {
+	if n.exact == nil || called.exact == nil || len(n.exact)*len(called.exact) > maxLegs {
+		return matching("(?:" + n.source + ") / (?:" + called.source + ")")
+	}
+	var names []string
+	for _, outer := range n.exact {
+		for _, inner := range called.exact {
+			names = append(names, outer+" / "+inner)
+		}
+	}
+	return exactly(names)
 }
 
 func namesOf(id string, j job) checkNames {
@@ -80,8 +115,8 @@ func namesOf(id string, j job) checkNames {
 			exact = append(exact, legName(name, leg))
 		}
 	}
-	if exact != nil && j.Uses == "" && !slices.ContainsFunc(exact, isExpression) {
-		return checkNames{exact: exact}
+	if exact != nil && !slices.ContainsFunc(exact, isExpression) {
+		return exactly(exact)
 	}
 	between := expression.Split(name, -1)
 	parts := []string{literal(between[0])}
@@ -96,14 +131,7 @@ func namesOf(id string, j job) checkNames {
 	if j.Strategy.matrix && !isExpression(name) {
 		pattern += ` \(.*\)`
 	}
-	if j.Uses != "" {
-		pattern += " / .+"
-	}
-	compiled, err := regexp.Compile("(?i)^" + pattern + "$")
-	if err != nil { // it is too large, so any name is possible
-		compiled = regexp.MustCompile("")
-	}
-	return checkNames{pattern: compiled}
+	return matching(pattern)
 }
 
 // legName follows GitHub, which adds a leg's values to a name that has no expression.

@@ -19,11 +19,24 @@ func (a *audit) checkProtected() []Finding {
 		if source := c.review.input("policy-source"); strings.EqualFold(source, string(config.FromMerge)) || isExpression(source) {
 			found = hole("%s has policy-source %s, so a pull request can write its own reviewer's instructions", c, source).fix("remove policy-source")
 		}
-		if c.pinned || !c.workflow.On.has(pullRequest) {
+		if c.workflow.repository != "" {
+			why = "a ruleset starts it from " + c.workflow.repository + ", where a pull request here cannot edit it"
+		}
+		// For these events, GitHub runs the pull request's own copy of each file.
+		if c.pinned || !c.workflow.On.has(pullRequest, threadComment) {
 			return found
 		}
 		why = "a change to it needs a code owner's approval"
-		return append(found, a.ownersGuard(c.workflow.path)...)
+		for _, link := range c.chain() {
+			if link.file.repository == "" {
+				found = append(found, a.ownersGuard(link.file.path)...)
+			}
+		}
+		if len(found) > 0 && c.workflow.On.has(threadComment) {
+			return hole("%s also runs on %s, from a copy that the pull request can edit", c, threadComment).
+				fix("take that event out, and leave it to the commands workflow, whose job for it has no secret")
+		}
+		return found
 	})
 	return orFine(found, "%s", why)
 }

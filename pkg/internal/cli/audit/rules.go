@@ -22,7 +22,7 @@ func (a *audit) checkRequired() []Finding {
 		if found := a.elsewhere(); found != nil {
 			return found
 		}
-		return hole("nothing requires %s on %s", quoted(a.gates[0].wanted()), a.DefaultBranch).
+		return hole("nothing requires %s on %s", quoted(a.gates[0].wanted()), a.name).
 			fix("add it to an active ruleset; `review init` writes one, and prints the command")
 	}
 	first := a.ours[0]

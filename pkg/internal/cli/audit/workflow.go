@@ -11,6 +11,7 @@ import (
 
 	"github.com/org/review/pkg/internal/base/fault"
 	"github.com/org/review/pkg/internal/base/text"
+	"github.com/org/review/pkg/internal/github"
 )
 
 // The events that matter.
@@ -19,12 +20,16 @@ const (
 	pullRequestTarget = "pull_request_target"
 	mergeGroup        = "merge_group"
 	issueComment      = "issue_comment"
+	threadComment     = "pull_request_review_comment"
 	workflowCall      = "workflow_call"
 )
 
 // A workflow is the part of a workflow file that bears on a check.
 type workflow struct {
-	path        string
+	location `yaml:"-"`
+	// rule is set on a workflow that runs here only because a ruleset requires it.
+	rule github.RequiredWorkflow
+
 	On          triggers
 	Permissions *permissions
 	Jobs        map[string]job
@@ -38,6 +43,9 @@ type job struct {
 	Permissions     *permissions
 	Strategy        strategy
 	Steps           []step
+	// With and Secrets go to the workflow that it Uses.
+	With    map[string]string
+	Secrets passedSecrets
 }
 
 type step struct {
@@ -50,11 +58,13 @@ type filter struct {
 	Types, Branches, Paths words
 	BranchesIgnore         words `yaml:"branches-ignore"`
 	PathsIgnore            words `yaml:"paths-ignore"`
+	// Inputs are a reusable workflow's.
+	Inputs map[string]struct{ Default string }
 }
 
 // parseWorkflow takes a file that is empty, or all comments, for a workflow with no jobs.
-func parseWorkflow(path string, data []byte) (*workflow, error) {
-	w := &workflow{path: path}
+func parseWorkflow(at location, data []byte) (*workflow, error) {
+	w := &workflow{location: at}
 	err := yaml.NewDecoder(strings.NewReader(text.Decode(data))).Decode(w)
 	if errors.Is(err, io.EOF) || err == nil && len(w.On) > 0 && len(w.Jobs) > 0 {
 		return w, nil
@@ -66,7 +76,7 @@ func parseWorkflow(path string, data []byte) (*workflow, error) {
 	if strings.HasPrefix(cause, "found ") {
 		cause = "line 1: " + cause // the parser leaves the first line's number out
 	}
-	return nil, fault.New("%s is not a workflow: %s", path, cause).Hintf("correct it, indenting with plain spaces; actionlint says more")
+	return nil, fault.New("%s is not a workflow: %s", at, cause).Hintf("correct it, indenting with plain spaces; actionlint says more")
 }
 
 // words is a list that may be written as its one item.
@@ -109,6 +119,18 @@ func (t triggers) has(events ...string) bool {
 	return slices.ContainsFunc(events, func(event string) bool { _, ok := t[event]; return ok })
 }
 
+// asRequired returns what starts a workflow that a ruleset requires: three events at
+// most, each with its default types and no filter.
+func (t triggers) asRequired() triggers {
+	kept := triggers{}
+	for _, event := range []string{pullRequest, pullRequestTarget, mergeGroup} {
+		if t.has(event) {
+			kept[event] = filter{}
+		}
+	}
+	return kept
+}
+
 // onHeads lists the events whose checks can land on a pull request's head or on a
 // queue's commit. The others' land on the default branch, or are a caller's.
 func (t triggers) onHeads() []string {
@@ -131,14 +153,19 @@ func (p *permissions) UnmarshalYAML(node *yaml.Node) error {
 	return err
 }
 
-// input returns a step's input. GitHub ignores the case of its name.
 func (s step) input(name string) string {
-	for key, value := range s.With {
+	value, _ := lookup(s.With, name)
+	return strings.TrimSpace(value)
+}
+
+// lookup finds an input or a secret. GitHub ignores the case of its name.
+func lookup[T any](values map[string]T, name string) (value T, found bool) {
+	for key, value := range values {
 		if strings.EqualFold(key, name) {
-			return strings.TrimSpace(value)
+			return value, true
 		}
 	}
-	return ""
+	return value, false
 }
 
 func (s step) runs(action string) bool {

@@ -28,6 +28,7 @@ import (
 	"github.com/org/review/pkg/internal/base/fault"
 	"github.com/org/review/pkg/internal/base/text"
 	"github.com/org/review/pkg/internal/cli/backtest/defects"
+	"github.com/org/review/pkg/internal/config"
 	"github.com/org/review/pkg/internal/engine/meter"
 	"github.com/org/review/pkg/internal/render"
 	"github.com/org/review/pkg/internal/review"
@@ -86,9 +87,7 @@ type trial struct {
 // Survey finds the size of every review, and completes those that the journal holds.
 func (b *Backtest) Survey(ctx context.Context) (Estimate, error) {
 	for i := range b.Configurations {
-		if err := b.Budget.check(b.Configurations[i]); err != nil {
-			return Estimate{}, err
-		}
+		b.Configurations[i].Inputs.PricesKept = b.Budget.USD > 0
 	}
 	for repeat := range max(b.Repeat, 1) {
 		for _, pull := range b.Sample.Pulls {
@@ -100,17 +99,24 @@ func (b *Backtest) Survey(ctx context.Context) (Estimate, error) {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(surveyors)
 	for _, t := range b.trials {
-		if b.policyAt != "" {
+		if b.policyAt != "" && t.configuration.adopted {
 			group.Go(func() error { return b.survey(ctx, t) })
 			continue
 		}
 		if err := b.survey(ctx, t); err != nil {
 			return Estimate{}, err
 		}
-		b.policyAt = t.change.Commits.Base
+		if b.policyAt == "" { // once it is set, other surveys may be reading it
+			b.policyAt = t.change.Commits.Policy
+		}
 	}
 	if err := group.Wait(); err != nil {
 		return Estimate{}, err
+	}
+	for _, c := range b.Configurations {
+		if err := b.Budget.check(c); err != nil {
+			return Estimate{}, err
+		}
 	}
 	return b.estimate(), nil
 }
@@ -126,7 +132,13 @@ func (b *Backtest) survey(ctx context.Context, t *trial) error {
 		t.missing = tasks
 		return nil, errSurveyed
 	}
+	var adopted config.Reviewing
+	p.Adopted = func(in config.Reviewing) { adopted = in }
 	result := p.PullRequest(ctx, b.target(t))
+	if c := t.configuration; !c.adopted && result.Change.Hashes.Policy != "" { // until then, its trials go one by one
+		adopted.OutputDir, adopted.SharedAt = c.Inputs.OutputDir, result.Change.Shared
+		c.Inputs, c.adopted = adopted, true
+	}
 	o := result.Outcome
 	t.change, t.key = result.Change, b.shelf(t).key(result.Change.Hashes)
 	if endsAll(o.Failure) {

@@ -131,6 +131,7 @@ func (t *trial) promptTokens(unit review.Unit, engine string) int64 {
 	size := len(prompts.Frame()) + len(prompts.Focus(unit.Pass)) + len(schema.Verdict()) + len(t.pull.Body)
 	if unit.Batch >= 1 && unit.Batch <= len(t.change.Batches) {
 		batch := t.change.Batches[unit.Batch-1]
+		size += batch.RuleBytes
 		if facts, _ := engines.Lookup(engine); facts.ReadsFiles {
 			size += batch.Bytes
 		} else {

@@ -25,12 +25,15 @@ type Configuration struct {
 	Inputs config.Reviewing
 	// policy is a digest of the local policy files, if it has any.
 	policy string
+	// adopted is set once Inputs has the defaults of config.yml, and the shared policies' commits.
+	adopted bool
 }
 
 // Configure returns one configuration for each file, which is the flags with what
 // the file changes; or with no file, the flags alone. policy is a local directory
 // to read in place of the repository's, or "".
 func Configure(flags config.Reviewing, policy string, files []string) ([]Configuration, error) {
+	flags.Give("fallback") // a repository's would also be another model
 	base := Configuration{Name: "flags", Inputs: flags}
 	if err := base.readPolicy(policy); err != nil {
 		return nil, err
@@ -67,6 +70,7 @@ func (c Configuration) with(file string) (Configuration, error) {
 		if !ok {
 			continue
 		}
+		c.Inputs.Give(flag.Name)
 		if err := flag.Parse(kong.ScanFromTokens(kong.Token{Type: kong.FlagValueToken, Value: value}), flag.Target); err != nil {
 			return c, fault.New("%s: %s", file, strings.TrimPrefix(err.Error(), "--")).Hintf("correct that value")
 		}

@@ -11,7 +11,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"strings"
 	"time"
@@ -19,12 +18,13 @@ import (
 	"github.com/org/review/pkg/internal/base/fault"
 	"github.com/org/review/pkg/internal/base/text"
 	"github.com/org/review/pkg/internal/base/workspace"
+	"github.com/org/review/pkg/internal/change/extends"
 	"github.com/org/review/pkg/internal/change/git"
 	"github.com/org/review/pkg/internal/change/prepare"
 	"github.com/org/review/pkg/internal/config"
 	"github.com/org/review/pkg/internal/github"
 	"github.com/org/review/pkg/internal/github/host"
-	"github.com/org/review/prompts"
+	"github.com/org/review/pkg/internal/review"
 )
 
 // A Check is one result.
@@ -55,7 +55,7 @@ type Doctor struct {
 
 // Examine runs every check. One that fails stops no other.
 func (d Doctor) Examine(ctx context.Context) {
-	d.Report(d.configuration(ctx))
+	d.Report(d.configuration(ctx)) // the rest examine the inputs as config.yml leaves them
 	d.Report(d.token(ctx))
 	d.Report(d.disk())
 	ready := d.engines(ctx)
@@ -86,7 +86,7 @@ func (d Doctor) disk() Check {
 }
 
 // configuration reads the working tree, so that a mistake shows before it is merged.
-func (d Doctor) configuration(ctx context.Context) Check {
+func (d *Doctor) configuration(ctx context.Context) Check {
 	const name = "config"
 	repo, err := git.OpenLocal(d.Dir)
 	if errors.Is(err, git.ErrNoRepository) {
@@ -99,34 +99,24 @@ func (d Doctor) configuration(ctx context.Context) Check {
 	if err != nil {
 		return Check{Name: name, Failure: fault.From(err)}
 	}
-	file, err := prepare.Config(ctx, repo, d.Inputs, commit)
-	err = cmp.Or(err, d.checkPrompts(ctx, repo, commit))
+	c, err := prepare.Configure(ctx, repo, d.Inputs, commit, extends.ForClone(d.Dir, d.GitHub, d.Inputs, d.Env))
+	if err != nil {
+		return Check{Name: name, Failure: fault.From(err)}
+	}
+	d.Inputs = c.Inputs
+	var unfocused string
+	if _, _, unfocused, err = c.Prompts(ctx, repo, commit); unfocused != "" {
+		err = fault.New("pass %s has no focus", unfocused).Hintf("write what it should look for in %s", d.Inputs.PolicyPath(unfocused+".md"))
+	}
 	path := d.Inputs.PolicyPath(config.FileName)
+	found := path + " is valid, and excludes " + text.Count(len(c.File.Exclude), "pattern")
 	if _, missing := repo.Lookup(ctx, commit, path); missing != nil {
-		return result(name, err, "there is no %s, so the defaults hold", path)
+		found = "there is no " + path + ", so the defaults hold"
 	}
-	return result(name, err, "%s is valid, and excludes %s", path,
-		strings.Join(append([]string{text.Count(len(file.Exclude), "pattern")}, file.Warnings...), "; but "))
-}
-
-func (d Doctor) checkPrompts(ctx context.Context, repo *git.Repo, commit string) error {
-	needed := map[string]bool{}
-	names := []string{"policy"}
-	passes, _ := d.Inputs.ParsePasses()
-	for _, pass := range passes {
-		names, needed[pass.Name] = append(names, pass.Name), !pass.Static() && prompts.Focus(pass.Name) == ""
+	for _, shared := range c.Shared {
+		found += ", with the policy " + shared.Source + " at " + review.Short(shared.Commit)
 	}
-	for _, name := range names {
-		path := d.Inputs.PolicyPath(name + ".md")
-		file, err := repo.ReadFile(ctx, commit, path, int64(d.Inputs.MaxPromptBytes))
-		switch {
-		case err != nil && !errors.Is(err, fs.ErrNotExist):
-			return fault.New("%s cannot be read: %w", path, err).Hintf("make it a regular file of %s at most", d.Inputs.MaxPromptBytes)
-		case needed[name] && strings.TrimSpace(text.Decode(file.Data)) == "":
-			return fault.New("pass %s has no focus", name).Hintf("write what it should look for in %s", path)
-		}
-	}
-	return nil
+	return result(name, err, "%s", strings.Join(append([]string{found}, c.File.Warnings...), "; but "))
 }
 
 func (d Doctor) token(ctx context.Context) Check {

@@ -76,7 +76,7 @@ func (t trial) review(ctx context.Context, name, content string) review.Outcome 
 	in.Passes = config.List(fmt.Sprintf("standard=%s:%s,adversarial=%[1]s:%[2]s", t.reviewer.Engine, t.reviewer.Model))
 	// One pass after the other, so that the second can find the first in the cache.
 	in.ParallelPasses = false
-	in.Model, in.Fallback = "", ""
+	in.Model, in.Fallback, in.Extends = "", "", ""
 	in.PolicyDir, in.PolicySource = config.DefaultPolicyDir, "base"
 	if in.OutputDir != "" {
 		in.OutputDir = filepath.Join(in.OutputDir, url.PathEscape(t.reviewer.Engine+"-"+t.reviewer.Model), name)
@@ -84,7 +84,7 @@ func (t trial) review(ctx context.Context, name, content string) review.Outcome 
 	return pipeline.Pipeline{
 		Inputs: config.Inputs{Reviewing: in}, TempDir: t.tempDir(), Env: t.Env, Info: t.Log, Warn: t.Log,
 		Permit: func(context.Context, review.Change, []review.Task) (*meter.Meter, error) { return t.account, nil },
-	}.Local(ctx, root.Path("sample"), "main").Outcome
+	}.Local(ctx, root.Path("sample"), "main", "").Outcome
 }
 
 // reportSteps reports what a review needs, up to the step that failed, and whether none did.
@@ -97,7 +97,7 @@ func (t trial) reportSteps(failure *fault.Error) (passed bool) {
 	is := func(cause error) bool { return failure != nil && strings.Contains(failure.Cause, cause.Error()) }
 	badAnswer, readNothing := is(reviewer.ErrNoVerdict), is(reviewer.ErrNoProof)
 	if failure != nil && !badAnswer && !readNothing {
-		return fails("access", failure.Hint)
+		return fails("access", failure.Advice("run the command again"))
 	}
 	t.Report(result("access", nil, "%s answers", t.name()))
 	if badAnswer {

@@ -20,6 +20,7 @@ import (
 	"github.com/org/review/pkg/internal/base/fault"
 	"github.com/org/review/pkg/internal/base/version"
 	"github.com/org/review/pkg/internal/change/git"
+	"github.com/org/review/pkg/internal/change/rules"
 	"github.com/org/review/pkg/internal/github/host"
 )
 
@@ -54,6 +55,8 @@ type Result struct {
 	Files []File
 	// Exclude is what a new config.yml leaves out of reviews.
 	Exclude []string
+	// RuleFiles are those that the repository already has.
+	RuleFiles []string
 	// fromSource is set if the action was chosen for a build that is no release.
 	fromSource bool
 }
@@ -74,7 +77,14 @@ func Init(ctx context.Context, repo *git.Repo, at host.Address, options Options)
 		return result, err
 	}
 	defer root.Close()
-	exclude, err := suggestExclude(ctx, repo)
+	commit, err := repo.Worktree(ctx)
+	if err != nil {
+		return result, err
+	}
+	if result.RuleFiles, err = rules.Files(ctx, repo, commit); err != nil {
+		return result, err
+	}
+	exclude, err := suggestExclude(ctx, repo, commit, root)
 	if err != nil {
 		return result, err
 	}
@@ -119,8 +129,6 @@ func drafts(options Options, server Server, exclude []string) []draft {
 		yaml(".github/workflows/", "codex-review-rebuttal"),
 		yaml(policyDir, "config"),
 		{path: policyDir + "policy.md", content: fill("policy.md")},
-		{path: policyDir + "standard.md"},
-		{path: policyDir + "adversarial.md"},
 		{path: rulesetPath, content: fill("ruleset.json")},
 	}
 	if options.MergeQueue {

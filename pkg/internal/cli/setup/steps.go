@@ -82,7 +82,7 @@ func (r Result) ruleSteps() []Step {
 		merge += ", with another owner's approval"
 	}
 	return append(steps, Step{merge + ". Then check this machine, and that nothing can merge without the review",
-		[]string{"git switch -", "review doctor", audit}})
+		[]string{"git switch -", "git pull --ff-only", "review doctor", audit}})
 }
 
 // Warnings name what a new workflow leaves open.

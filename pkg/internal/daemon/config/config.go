@@ -204,6 +204,15 @@ func (s *Settings) check() *fault.Error {
 	return nil
 }
 
+// Threads reports whether findings get review threads.
+func (s *Settings) Threads() bool {
+	publishing, _ := s.full.Publishing() // the inputs are checked
+	return publishing.Review
+}
+
+// Advisory reports whether reviews only advise.
+func (s *Settings) Advisory() bool { return s.full.Advisory }
+
 // gates reports whether every push to every repository gets a status.
 func (s *Settings) gates() bool {
 	publishing, _ := s.full.Publishing() // the inputs are checked

@@ -125,6 +125,10 @@ func (s *Settings) readInputs(path string) (err error) {
 		return fault.New("%s: economy changes max-tokens, or what happens on GitHub", path).
 			Hintf("keep it to how the review is done, such as effort, model, engine and passes")
 	}
+	if s.economy.Extends != s.full.Extends {
+		return fault.New("%s: economy changes extends, and a change of policy would lift every rejection", path).Hintf("set it under review alone")
+	}
+	s.full.PricesKept, s.economy.PricesKept = true, true // the ledger is the operator's
 	s.full.DryRun, s.economy.DryRun = s.DryRun, s.DryRun
 	return nil
 }

@@ -22,6 +22,7 @@ type SecretFiles struct {
 	AnthropicAPIKey Path `yaml:"anthropic-api-key"`
 	APIHeaders      Path `yaml:"api-headers"`
 	SigningKey      Path `yaml:"signing-key"`
+	PolicyToken     Path `yaml:"policy-token"`
 }
 
 // A secret is one input, where it comes from, and where it goes.
@@ -40,6 +41,7 @@ func (s *Settings) secrets(in *config.Inputs) []secret {
 		{"anthropic-api-key", &f.AnthropicAPIKey, &in.AnthropicAPIKey},
 		{"api-headers", &f.APIHeaders, &in.APIHeaders},
 		{"signing-key", &f.SigningKey, &in.SigningKey},
+		{"policy-token", &f.PolicyToken, &in.PolicyToken},
 	}
 }
 

@@ -19,6 +19,7 @@ allow:
 secret-files:
   github-token: github-token
   # api-key: api-key # without it, Codex uses its own login
+  # policy-token: policy-token # if github-token cannot read the policy in extends
 
 # The action's inputs, under their own names.
 review:

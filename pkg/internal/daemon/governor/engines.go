@@ -34,7 +34,8 @@ func estimate(change review.Change, tasks []review.Task, in config.Inputs) (toke
 		}
 		turn := int64(turnTokens)
 		if task.Batch <= len(change.Batches) { // the weighing's number is its shard's, and need not be a batch's
-			turn += int64(change.Batches[task.Batch-1].Bytes / bytesPerToken)
+			batch := change.Batches[task.Batch-1]
+			turn += int64((batch.Bytes + batch.RuleBytes) / bytesPerToken)
 		}
 		if agent {
 			turn *= agentTurns

@@ -18,6 +18,7 @@ func TestEstimateOfAWeighingAlone(t *testing.T) {
 		{"standard=openai,imports=static", batches, 5000},
 		{"standard=openai,adversarial=codex", batches, 20_000},
 		{"standard=openai", nil, 4000},
+		{"standard=openai", []review.Batch{{Bytes: 4000, RuleBytes: 40_000}}, 15_000},
 	} {
 		in := must(config.ParseInputs(func(input string) string { return map[string]string{"passes": c.passes}[input] }))
 		must(in.ParsePasses())

@@ -6,6 +6,7 @@
 // before a model is asked, its meter stops the run at the reserved amount, and it
 // is settled with what that meter counted.
 //
+// target.go keeps a green from outlasting the target that it was earned against.
 // budget.go holds the rules, as pure functions of the time and the past spending.
 // A refusal that time will lift is a [fault.Deferred], and draws no comment.
 package governor

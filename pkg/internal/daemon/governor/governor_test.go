@@ -109,7 +109,7 @@ func (s *simulation) run() {
 
 func (s *simulation) work() {
 	for {
-		job, found, err := s.Store.Claim(s.Now(), 1000*Week)
+		job, found, err := s.Store.Claim(s.Now(), 1000*Week, "")
 		if must(0, err); !found {
 			return
 		}

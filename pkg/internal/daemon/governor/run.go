@@ -19,6 +19,9 @@ import (
 	"github.com/org/review/pkg/internal/review/pipeline"
 )
 
+// withdrawn is the result of a job that withdraws.
+const withdrawn pipeline.Undecided = "WITHDRAWN"
+
 // A Request is a job, and the surroundings of its run.
 type Request struct {
 	store.Job
@@ -42,6 +45,9 @@ type Ending struct {
 	Need    int64
 	// Published is set if GitHub has all that the run had to say.
 	Published bool
+	// Began is set if a review got past the screening of its pull request, and Ready if
+	// that was open and no draft.
+	Began, Ready bool
 }
 
 // Run takes a job through the pipeline, within the budget. Its error is the store's.
@@ -85,6 +91,9 @@ type attempt struct {
 	entry   store.Entry
 	held    *reservation
 	refused *fault.Error
+	// began is set once the screening is passed, and edited lists what a withdrawal wrote.
+	began  bool
+	edited []int64
 }
 
 func (g Governor) attempt(ctx context.Context, req Request, mode string) (end Ending, err error) {
@@ -116,22 +125,54 @@ func (g Governor) attempt(ctx context.Context, req Request, mode string) (end En
 func (a *attempt) perform(ctx context.Context) (result pipeline.Result, content string) {
 	p := pipeline.Pipeline{
 		Inputs: a.inputs, GitHub: a.GitHub, ServerURL: a.ServerURL, Repository: a.Repository,
-		TempDir: a.TempDir, Env: a.Env, Info: a.Info, Warn: a.Warn, Permit: a.permit,
+		TempDir: a.TempDir, Env: a.Env, Info: a.Info, Warn: a.Warn, Permit: a.permit, Adopted: a.adopted,
 	}
 	target := pipeline.Target{Number: a.Number, Head: a.Head}
 	if a.Head != "" {
 		p.Inputs.PolicySource = "base" // its author is not among the allowed
 	}
-	if a.Task == store.Describe {
+	switch a.Task {
+	case store.Describe:
 		result, content = p.Describe(ctx, target)
-	} else if result = p.PullRequest(ctx, target); a.held != nil {
-		report, _ := json.MarshalIndent(result.Report(), "", "  ") // plain values
-		content = string(report)
+	case store.Withdraw:
+		result.Undecided, result.Published = withdrawn, true
+		if err := a.takeBack(ctx, p); err != nil {
+			result = pipeline.Failed(err)
+		}
+	case store.Review:
+		result, content = a.review(ctx, p, target)
 	}
-	if f := result.Outcome.Failure; f != nil && f.Kind == fault.Ineligible && a.Comment != 0 && result.PullRequest.Open && !result.Published {
+	if f := result.Outcome.Failure; f != nil && f.Kind == fault.Ineligible && a.Comment != 0 && result.PullRequest.Open && !a.began {
 		result.Written = append(result.Written, p.Decline(ctx, a.Number, a.Comment, f)...)
 	}
 	return result, scrub.New(a.inputs.Secrets()...).Text(content)
+}
+
+func (a *attempt) review(ctx context.Context, p pipeline.Pipeline, target pipeline.Target) (result pipeline.Result, content string) {
+	pr, err := a.screen(ctx, p, target)
+	if a.began = err == nil; err != nil {
+		result = pipeline.Failed(err)
+		result.PullRequest, a.entry.Head = pr, pr.Head
+		return result, ""
+	}
+	target.Head, target.Into = pr.Head, pr.Target // what is on record, and nothing else
+	if result = p.PullRequest(ctx, target); a.held != nil {
+		report, _ := json.MarshalIndent(result.Report(), "", "  ") // plain values
+		content = string(report)
+	}
+	if result.Outcome.Status == review.Accept {
+		// Another pull request with this commit may have begun a review meanwhile, but this status is the later.
+		if err := a.Store.Reviewing(a.Pull, pr.Head, store.TargetOf(pr)); err != nil {
+			result.Outcome.Failure, result.Published = fault.From(err), false
+		}
+	}
+	return result, content
+}
+
+// adopted has the estimate, the limits and the ledger follow the repository's own inputs.
+func (a *attempt) adopted(in config.Reviewing) {
+	a.inputs.Reviewing = in
+	a.name(modelPasses(a.inputs))
 }
 
 func (a *attempt) permit(_ context.Context, change review.Change, tasks []review.Task) (*meter.Meter, error) {
@@ -151,7 +192,7 @@ func (a *attempt) permit(_ context.Context, change review.Change, tasks []review
 
 func (a *attempt) record(result pipeline.Result) {
 	e, o := &a.entry, result.Outcome
-	e.Head, e.Comments, e.Result = result.Change.Commits.Head, result.Written, o.Status.String()
+	e.Head, e.Comments, e.Result = cmp.Or(result.Change.Commits.Head, e.Head), slices.Concat(a.edited, result.Written), o.Status.String()
 	switch {
 	case o.Failure != nil && o.Failure.Kind != "":
 		e.Result += " (" + string(o.Failure.Kind) + ")"
@@ -183,6 +224,7 @@ func (a *attempt) name(passes []review.Pass) {
 // ending turns the limits that a later attempt may not meet into deferrals.
 func (a *attempt) ending(result pipeline.Result) (end Ending, err error) {
 	end = Ending{Failure: result.Outcome.Failure, Published: result.Published, Need: max(1, a.Need, a.entry.Estimate)}
+	end.Began, end.Ready = a.began, result.PullRequest.Open && !result.PullRequest.Draft
 	if a.held == nil {
 		end.Failure = cmp.Or(a.refused, end.Failure)
 		return end, nil

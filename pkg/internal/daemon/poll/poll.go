@@ -1,7 +1,8 @@
 // Package poll turns what has changed in a repository into triggers.
 //
 // A poll is two conditional requests: the pull requests by update, and the
-// comments since a watermark. It compares each pull request with its last known
+// comments since a watermark. Where findings get review threads, a third lists the
+// replies since that watermark. It compares each pull request with its last known
 // state, and each comment with those already heard, so seeing something twice
 // changes nothing. That lets every poll reach back before its watermark, for what
 // GitHub was slow to list.
@@ -9,26 +10,18 @@ package poll
 
 import (
 	"context"
-	"net/http"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/org/review/pkg/internal/daemon/config"
-	"github.com/org/review/pkg/internal/daemon/mention"
 	"github.com/org/review/pkg/internal/daemon/store"
 	"github.com/org/review/pkg/internal/github"
 	"github.com/org/review/pkg/internal/review"
-	"github.com/org/review/pkg/internal/review/command"
 	"github.com/org/review/pkg/internal/review/gate"
 )
 
 // overlap is how far a poll reaches back before its watermarks.
 const overlap = 5 * time.Minute
-
-// ourMarker opens every comment that we write. The token may be a person's, whose
-// own words count, so the author does not tell.
-const ourMarker = "<!-- codex-review:"
 
 // A Poller polls one repository.
 type Poller struct {
@@ -49,13 +42,13 @@ func (p Poller) Poll(ctx context.Context) (store.Sighting, error) {
 	seen.Problem = ""
 	if before.Began.IsZero() {
 		err = p.begin(ctx, &seen)
-	} else if err = p.pulls(ctx, &seen); err == nil {
-		err = p.comments(ctx, &seen)
+	} else {
+		err = p.follow(ctx, &seen)
 	}
 	if err != nil {
 		return store.Sighting{}, err
 	}
-	if seen.Repository == before && len(seen.States)+len(seen.Remarks) == 0 {
+	if seen.Repository == before && len(seen.States)+len(seen.Remarks)+len(seen.Triggers) == 0 {
 		return seen, nil
 	}
 	return seen, p.Store.Note(time.Now(), seen)
@@ -73,8 +66,51 @@ func (p Poller) begin(ctx context.Context, seen *store.Sighting) error {
 	return err
 }
 
+// follow notes what has happened since the last poll.
+func (p Poller) follow(ctx context.Context, seen *store.Sighting) error {
+	if err := p.place(ctx, seen.Repository); err != nil {
+		return err
+	}
+	if err := p.pulls(ctx, seen); err != nil {
+		return err
+	}
+	since := later(seen.Began, seen.Comments.Add(-overlap))
+	if p.Settings.Threads() {
+		if err := p.comments(ctx, seen, since, p.inThreads()); err != nil {
+			return err
+		}
+	}
+	return p.comments(ctx, seen, since, p.inConversations())
+}
+
+// place fills in the targets that a database of format 1 lacks, once. There, a pull request
+// into another branch never counted as ready, and it would now seem to have just become so.
+func (p Poller) place(ctx context.Context, r store.Repository) error {
+	unplaced, err := p.Store.Unplaced(r.Name)
+	if err != nil || len(unplaced) == 0 {
+		return err
+	}
+	open, err := p.GitHub.Open(ctx)
+	if err != nil {
+		return err
+	}
+	placed := store.Sighting{Repository: r, States: map[int]store.State{}}
+	for _, number := range unplaced {
+		state, err := p.Store.State(p.pull(number))
+		if err != nil {
+			return err
+		}
+		state.Target = ""
+		if i := slices.IndexFunc(open, func(pr review.PullRequest) bool { return pr.Number == number && !pr.IntoDefault() }); i >= 0 {
+			state.Target, state.Ready = open[i].Target, stateOf(open[i]).Ready
+		}
+		placed.States[number] = state
+	}
+	return p.Store.Note(time.Now(), placed)
+}
+
 func stateOf(pr review.PullRequest) store.State {
-	return store.State{Open: pr.Open, Ready: gate.Eligible(pr, pr.Head) == nil, Head: pr.Head, Merged: !pr.Merged.IsZero()}
+	return store.State{Open: pr.Open, Ready: gate.Eligible(pr, pr.Head) == nil, Head: pr.Head, Merged: !pr.Merged.IsZero(), Target: store.TargetOf(pr)}
 }
 
 func later(a, b time.Time) time.Time {
@@ -103,21 +139,60 @@ func (p Poller) pulls(ctx context.Context, seen *store.Sighting) error {
 		if is := stateOf(pr); is != was {
 			seen.States[pr.Number] = is
 		}
-		if due, err := p.due(ctx, pr, was, watermark); err != nil {
+		if err := p.answer(ctx, seen, pr, was, watermark); err != nil {
 			return err
-		} else if due {
-			seen.Triggers = append(seen.Triggers, store.Trigger{Pull: p.pull(pr.Number), Task: store.Review, Person: pr.Author.ID})
 		}
 	}
 	return nil
 }
 
-// due reports whether what has happened to a pull request since the last poll calls for a review.
-func (p Poller) due(ctx context.Context, pr review.PullRequest, was store.State, watermark time.Time) (bool, error) {
-	switch {
-	case !stateOf(pr).Ready || !p.Settings.Allow.Author(pr.Author.ID):
+// answer queues what a pull request's change calls for. Whether its target is reviewed is
+// in config.yml, which only a worker reads. So for any but the default branch, 👀 waits for that.
+func (p Poller) answer(ctx context.Context, seen *store.Sighting, pr review.PullRequest, was store.State, watermark time.Time) error {
+	trigger := store.Trigger{Pull: p.pull(pr.Number), Task: store.Withdraw, Person: pr.Author.ID}
+	stale, err := p.stale(pr, was)
+	if err != nil {
+		return err
+	}
+	if stale {
+		seen.Triggers = append(seen.Triggers, trigger)
+	}
+	due, err := p.due(ctx, pr, was, stale, watermark)
+	if trigger.Task = store.Review; due {
+		if seen.Triggers = append(seen.Triggers, trigger); pr.IntoDefault() {
+			seen.Reactions = append(seen.Reactions, trigger.Reaction())
+		}
+	}
+	return err
+}
+
+// stale reports whether a pull request has come to show a green that was earned against
+// another target, whoever its author is. It compares with the reviews and not with the last
+// poll, since a target can be changed, reviewed and changed back between two polls.
+func (p Poller) stale(pr review.PullRequest, was store.State) (bool, error) {
+	if !pr.Open {
 		return false, nil
-	case !was.Ready, pr.Head != was.Head && slices.Contains(p.Settings.ReviewPushes, p.Repository):
+	}
+	is := stateOf(pr)
+	stale, err := p.Store.Stale(p.pull(pr.Number), is.Head, is.Target)
+	switch {
+	case err != nil:
+		return false, err
+	case is != was:
+		return stale.Pull || stale.Commit, nil
+	case !stale.Pull:
+		return false, nil
+	}
+	queued, err := p.Store.Queued(p.pull(pr.Number), store.Withdraw) // another trigger would end its pause after a failure
+	return !queued, err
+}
+
+// due reports whether what has happened to a pull request since the last poll calls for a review.
+func (p Poller) due(ctx context.Context, pr review.PullRequest, was store.State, stale bool, watermark time.Time) (bool, error) {
+	switch is := stateOf(pr); {
+	case !is.Ready || !p.Settings.Allow.Author(pr.Author.ID):
+		return false, nil
+	case !was.Ready, is.Target != was.Target, stale, pr.Head != was.Head && slices.Contains(p.Settings.ReviewPushes, p.Repository):
 		return true, nil
 	case !pr.Updated.After(watermark):
 		return false, nil
@@ -125,74 +200,4 @@ func (p Poller) due(ctx context.Context, pr review.PullRequest, was store.State,
 	// If it was closed and reopened between two polls, or was a draft for as long, only its timeline tells.
 	readied, err := p.GitHub.Readied(ctx, pr.NodeID)
 	return readied.After(watermark), err
-}
-
-func (p Poller) comments(ctx context.Context, seen *store.Sighting) error {
-	changed, err := p.GitHub.CommentsSince(ctx, later(seen.Began, seen.Comments.Add(-overlap)))
-	if err != nil {
-		return err
-	}
-	for _, c := range slices.Backward(changed) {
-		seen.Comments = later(seen.Comments, c.Updated)
-		if !c.OnPullRequest || c.Author.Bot || !p.Settings.Allow.Asker(c.Author.ID) || strings.HasPrefix(c.Body, ourMarker) {
-			continue
-		}
-		for _, a := range asks(c.Body, string(p.Settings.Name)) {
-			if err := p.hear(ctx, seen, c, a); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-// An ask is one request in a comment. An edit that keeps its digest asks nothing new.
-type ask struct {
-	task   store.Task
-	digest string
-	// sha is the head that a command names, or "".
-	sha string
-}
-
-// asks reads a comment. Every command only starts a review: whether its author
-// may give it is for that review to say.
-func asks(body, name string) (found []ask) {
-	mentioned := mention.Parse(body, name)
-	if cmd, ok := command.Parse(body); ok {
-		found = append(found, ask{store.Review, review.Hash(string(cmd.Name), cmd.SHA, review.Squeeze(cmd.Text))[:24], cmd.SHA})
-	} else if mentioned.Review {
-		found = append(found, ask{task: store.Review, digest: string(store.Review)})
-	}
-	if mentioned.Describe {
-		found = append(found, ask{task: store.Describe, digest: string(store.Describe)})
-	}
-	return found
-}
-
-func (p Poller) hear(ctx context.Context, seen *store.Sighting, c github.RepositoryComment, a ask) error {
-	remark := store.Remark{Comment: c.ID, Digest: a.digest}
-	if heard, err := p.Store.Heard(remark); heard || err != nil {
-		return err
-	}
-	seen.Remarks = append(seen.Remarks, remark)
-	pr, err := p.GitHub.PullRequest(ctx, c.Number)
-	if github.Status(err) == http.StatusNotFound || err == nil && !pr.Open {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	// A writer can edit anyone's comment, and it keeps its author.
-	editors, err := p.GitHub.Editors(ctx, []string{c.NodeID})
-	if editor, edited := editors[c.NodeID]; err != nil || edited && editor.ID != c.Author.ID {
-		return err
-	}
-	trigger := store.Trigger{Pull: p.pull(c.Number), Task: a.task, Person: c.Author.ID, Comment: c.ID}
-	if !p.Settings.Allow.Author(pr.Author.ID) {
-		// Asking vouches for this head, not for whatever its author pushes next.
-		if trigger.Head = pr.Head; !strings.HasPrefix(pr.Head, a.sha) {
-			return nil
-		}
-	}
-	seen.Triggers = append(seen.Triggers, trigger)
-	return nil
 }

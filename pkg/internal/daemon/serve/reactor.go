@@ -71,7 +71,7 @@ func (d *reactor) react(s *era, c config.Credentials, r store.Reaction) bool {
 	}
 	gh, err := d.client(c, r.Repository, github.Options{Timeout: reactionTimeout, MaxWait: time.Second})
 	if err == nil {
-		err = eyes(s.ctx, gh, r.Number, r.Comment)
+		err = eyes(s.ctx, gh, r)
 	}
 	if err == nil || s.ctx.Err() != nil || d.heed(err) {
 		return err == nil
@@ -81,9 +81,12 @@ func (d *reactor) react(s *era, c config.Credentials, r store.Reaction) bool {
 }
 
 // eyes reacts to a comment, or without one to the pull request.
-func eyes(ctx context.Context, gh *github.Client, number int, comment int64) error {
-	if comment != 0 {
-		return gh.ReactToComment(ctx, comment, github.Eyes)
+func eyes(ctx context.Context, gh *github.Client, r store.Reaction) error {
+	switch {
+	case r.InThread:
+		return gh.ReactToReviewComment(ctx, r.Comment, github.Eyes)
+	case r.Comment != 0:
+		return gh.ReactToComment(ctx, r.Comment, github.Eyes)
 	}
-	return gh.ReactToPullRequest(ctx, number, github.Eyes)
+	return gh.ReactToPullRequest(ctx, r.Number, github.Eyes)
 }

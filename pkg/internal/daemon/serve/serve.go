@@ -145,8 +145,10 @@ func (d *daemon) loop(ctx context.Context) {
 	supervise("purge", d.purge, &never)
 	supervise("reload", (&reloader{daemon: d, seen: d.Settings.Source}).step, &hangUp)
 	for range d.Settings.Workers {
-		supervise("work", d.work, &d.news)
+		supervise("work", worker{daemon: d}.step, &d.news)
 	}
+	// A green that is no longer earned must not wait for some long review to end.
+	supervise("withdraw", worker{d, store.Withdraw}.step, &d.news)
 	for ctx.Err() == nil {
 		select {
 		case <-d.Reload:

@@ -74,7 +74,7 @@ func TestASuspendGivesNoPullRequestToASecondWorker(t *testing.T) {
 	}
 	var d desks
 	claims := func(after time.Duration) bool {
-		_, found, err := d.claim(db, now.Add(after), time.Hour)
+		_, found, err := d.claim(db, now.Add(after), time.Hour, "")
 		if err != nil {
 			t.Fatal(err)
 		}

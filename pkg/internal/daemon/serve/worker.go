@@ -37,10 +37,10 @@ type desks struct {
 	busy []store.Pull
 }
 
-func (d *desks) claim(db *store.Store, now time.Time, lease time.Duration) (job store.Job, found bool, err error) {
+func (d *desks) claim(db *store.Store, now time.Time, lease time.Duration, only store.Task) (job store.Job, found bool, err error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if job, found, err = db.Claim(now, lease, d.busy...); found {
+	if job, found, err = db.Claim(now, lease, only, d.busy...); found {
 		d.busy = append(d.busy, job.Pull)
 	}
 	return job, found, err
@@ -52,19 +52,25 @@ func (d *desks) leave(pull store.Pull) {
 	d.busy = slices.DeleteFunc(d.busy, func(p store.Pull) bool { return p == pull })
 }
 
-// work takes one job from the queue, and sees it finished or put back.
-func (d *daemon) work(context.Context) (time.Duration, error) {
+// A worker does jobs, one at a time. If only is set, it leaves other tasks alone.
+type worker struct {
+	*daemon
+	only store.Task
+}
+
+// step takes one job from the queue, and sees it finished or put back.
+func (d worker) step(context.Context) (time.Duration, error) {
 	s := d.current.Load()
 	if s.KillSwitch || d.asleep() > 0 {
 		return d.tick(), nil
 	}
-	job, found, err := d.desks.claim(d.store, time.Now(), time.Duration(s.Lease))
+	job, found, err := d.desks.claim(d.store, time.Now(), time.Duration(s.Lease), d.only)
 	if !found {
 		return d.tick(), err
 	}
 	defer d.desks.leave(job.Pull)
-	w := shift{d, s, job, d.Log.With("pull", job.Pull, "task", job.Task)}
-	if !s.Serves(job.Repository) || !s.Allow.Asker(job.Person) {
+	w := shift{d.daemon, s, job, d.Log.With("pull", job.Pull, "task", job.Task)}
+	if !s.Serves(job.Repository) || job.Task != store.Withdraw && !s.Allow.Asker(job.Person) {
 		w.log.Info("dropped: its repository or its person has left the configuration")
 		return 0, d.store.Finish(job)
 	}
@@ -87,7 +93,7 @@ func (w shift) run(ctx context.Context, timedOut error) (end governor.Ending, er
 	if err != nil {
 		return end, err
 	}
-	if err := w.hasRoom(c.Full); err != nil {
+	if err := w.hasRoom(c.Full); err != nil && w.job.Task != store.Withdraw {
 		return end, err
 	}
 	gh, err := w.client(c, w.job.Repository, github.Options{})
@@ -127,7 +133,7 @@ func (w shift) hasRoom(in config.Inputs) error {
 // trace finds the comments of the pull request's last run, if that was cut short
 // before it could note them. No other run has written here since.
 func (w shift) trace(ctx context.Context, gh *github.Client, advisory bool) error {
-	last, err := w.store.Entries(store.Filter{Pull: w.job.Pull, Limit: 1})
+	last, err := w.store.Entries(store.Filter{Pull: w.job.Pull, Limit: 2})
 	if err != nil || len(last) == 0 || last[0].Traced || last[0].Ended.IsZero() {
 		return err
 	}
@@ -146,28 +152,33 @@ func (w shift) trace(ctx context.Context, gh *github.Client, advisory bool) erro
 	for _, posted := range reviews {
 		comments = append(comments, review.Comment{ID: posted.ID, Author: posted.Author, Body: posted.Body, Updated: posted.Submitted})
 	}
-	var ids []int64
-	since := gh.Now().Add(-time.Since(last[0].Started) - 2*time.Second) // on GitHub's clock, which has whole seconds
+	const blur = 2 * time.Second // GitHub's clock has whole seconds
+	onGitHub := func(t time.Time) time.Time { return gh.Now().Add(-time.Since(t)) }
+	var ids, doubtful []int64
 	for _, post := range review.Posts(comments, advisory, self.Is) {
-		if post.Updated.After(since) {
+		switch {
+		case !post.Updated.After(onGitHub(last[0].Started).Add(-blur)):
+		case len(last) > 1 && !post.Updated.After(onGitHub(last[1].Ended).Add(blur)):
+			doubtful = append(doubtful, post.ID) // the run before may have been the one to write it
+		default:
 			ids = append(ids, post.ID)
 		}
 	}
-	return w.store.Trace(last[0].ID, ids)
+	return w.store.Trace(last[0].ID, ids, doubtful)
 }
 
 // stillRefused keeps a review that was paid for, and that GitHub would not take, from
 // being paid for again while even a reaction is refused. A token might comment and
 // yet not react, so this holds for paidPause at most.
 func (w shift) stillRefused(ctx context.Context, gh *github.Client) error {
-	if w.job.Failures == 0 || w.era.DryRun {
+	if w.job.Failures == 0 || w.era.DryRun || w.job.Task == store.Withdraw {
 		return nil
 	}
 	last, err := w.store.Entries(store.Filter{Pull: w.job.Pull, Limit: 1})
 	if err != nil || len(last) == 0 || last[0].Tokens() == 0 || len(last[0].Comments) > 0 || time.Since(last[0].Ended) > paidPause {
 		return err
 	}
-	if err := eyes(ctx, gh, w.job.Number, w.job.Comment); github.Status(err) == http.StatusForbidden {
+	if err := eyes(ctx, gh, w.job.Reaction()); github.Status(err) == http.StatusForbidden {
 		return err
 	}
 	return nil
@@ -194,6 +205,14 @@ func (w shift) conclude(end governor.Ending, stopped bool) error {
 		}
 	case w.heed(f):
 		wait.NotBefore = f.Until
+	case f.Kind == fault.Ineligible && end.Began:
+		// Its target or its state changed during the run. The next attempt sees what it is now.
+		wait.NotBefore, wait.Need, wait.TimedOut = now.Add(doubled(w.tick(), wait.Failures, freePause)), 0, false
+		wait.Failures++
+	case f.Kind == fault.Ineligible && end.Ready:
+		// Its target is not reviewed. After Drop, the next poll would take it for newly ready.
+		w.log.Info("dropped: "+f.Cause, "hint", f.Hint)
+		return w.store.Finish(w.job)
 	case f.Kind == fault.Ineligible:
 		w.log.Info("dropped: " + f.Cause)
 		return w.store.Drop(w.job)

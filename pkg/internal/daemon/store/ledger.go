@@ -100,10 +100,11 @@ func (t *tx) link(entry int64, comments []int64) {
 	}
 }
 
-// Trace gives an entry that was cut short those of the comments that no entry has.
-func (s *Store) Trace(entry int64, comments []int64) error {
+// Trace gives an entry that was cut short its comments, and those of the doubtful ones that no entry has.
+func (s *Store) Trace(entry int64, comments, doubtful []int64) error {
 	return s.change(func(t *tx) {
-		for _, comment := range comments {
+		t.link(entry, comments)
+		for _, comment := range doubtful {
 			t.exec("INSERT INTO comments SELECT ?1, ?2 WHERE NOT EXISTS (SELECT 1 FROM comments WHERE comment = ?2)", entry, comment)
 		}
 		t.exec("UPDATE ledger SET traced = 1 WHERE id = ?", entry)

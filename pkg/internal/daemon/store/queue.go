@@ -13,6 +13,8 @@ type Task string
 const (
 	Review   Task = "review"
 	Describe Task = "describe"
+	// Withdraw takes back a green that was earned against another target. Nobody asks for it.
+	Withdraw Task = "withdraw"
 )
 
 // A Trigger is a reason to work on a pull request.
@@ -25,7 +27,12 @@ type Trigger struct {
 	Comment int64 `json:"comment,omitempty"`
 	// Head is the only commit that may be read; "" allows whichever is current.
 	Head string `json:"head,omitempty"`
+	// InThread is set if the comment is a reply in a review thread.
+	InThread bool `json:"in_thread,omitempty"`
 }
+
+// Reaction is the 👀 that answers the trigger.
+func (t Trigger) Reaction() Reaction { return Reaction{t.Pull, t.Comment, t.InThread} }
 
 // A Job is all the unanswered triggers of one task for one pull request.
 type Job struct {
@@ -49,23 +56,23 @@ type Wait struct {
 	TimedOut bool `json:"timed_out,omitempty"`
 }
 
-const selectJobs = `SELECT repository, number, task, person, comment, head, triggers, since,
+const selectJobs = `SELECT repository, number, task, person, comment, head, in_thread, triggers, since,
 	not_before, reason, need, failures, timed_out, leased_until FROM jobs AS job `
 
 func (j *Job) columns() []any {
 	return []any{
-		&j.Repository, &j.Number, &j.Task, &j.Person, &j.Comment, &j.Head, &j.Triggers, (*moment)(&j.Since),
+		&j.Repository, &j.Number, &j.Task, &j.Person, &j.Comment, &j.Head, &j.InThread, &j.Triggers, (*moment)(&j.Since),
 		(*moment)(&j.NotBefore), &j.Reason, &j.Need, &j.Failures, &j.TimedOut, (*moment)(&j.LeasedUntil),
 	}
 }
 
 // enqueue folds a trigger into its job. A job that someone asked for stays theirs.
 func (t *tx) enqueue(now time.Time, trigger Trigger) {
-	t.exec(`INSERT INTO jobs (repository, number, task, person, comment, head, since) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)
+	t.exec(`INSERT INTO jobs (repository, number, task, person, comment, head, since, in_thread) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)
 		ON CONFLICT DO UPDATE SET
-			person = iif(?5 = 0 AND comment != 0, person, ?4), comment = iif(?5 = 0, comment, ?5), head = ?6,
+			person = iif(?5 = 0 AND comment != 0, person, ?4), comment = iif(?5 = 0, comment, ?5), in_thread = iif(?5 = 0, in_thread, ?8), head = ?6,
 			triggers = triggers + 1, not_before = 0, reason = '', need = 0, failures = 0, timed_out = 0`,
-		trigger.Repository, trigger.Number, trigger.Task, trigger.Person, trigger.Comment, trigger.Head, moment(now))
+		trigger.Repository, trigger.Number, trigger.Task, trigger.Person, trigger.Comment, trigger.Head, moment(now), trigger.InThread)
 }
 
 // Jobs lists the queue, oldest first.
@@ -73,18 +80,27 @@ func (s *Store) Jobs() ([]Job, error) {
 	return read(s, (*Job).columns, selectJobs+"ORDER BY since, rowid")
 }
 
+// Queued reports whether a pull request has a job for that task.
+func (s *Store) Queued(p Pull, task Task) (queued bool, err error) {
+	err = s.look(func(t *tx) {
+		t.row("SELECT 1 FROM jobs WHERE repository = ? AND number = ? AND task = ?", p.Repository, p.Number, task).into(&queued)
+	})
+	return queued, err
+}
+
 // Claim leases the next job that is due, of a pull request that has no live lease.
-// Those that people wait for go first, and those that have failed go last.
+// Withdrawals go first, then those that people wait for, and those that have failed go
+// last. With only, it leases no job of another task.
 //
 // busy lists the pull requests that a worker still has. A host that is suspended
 // outsleeps their leases, and its workers then go on as if nothing had happened.
-func (s *Store) Claim(now time.Time, lease time.Duration, busy ...Pull) (job Job, found bool, err error) {
+func (s *Store) Claim(now time.Time, lease time.Duration, only Task, busy ...Pull) (job Job, found bool, err error) {
 	pulls, _ := json.Marshal(append([]Pull{}, busy...)) // the type is plain
 	err = s.change(func(t *tx) {
-		found = t.row(selectJobs+`WHERE not_before <= ?1 AND NOT EXISTS (
+		found = t.row(selectJobs+`WHERE not_before <= ?1 AND ?3 IN ('', task) AND NOT EXISTS (
 				SELECT 1 FROM jobs WHERE repository = job.repository AND number = job.number AND leased_until > ?1) AND NOT EXISTS (
 				SELECT 1 FROM json_each(?2) WHERE value ->> 'repository' = job.repository AND value ->> 'number' = job.number)
-			ORDER BY failures, comment = 0, since, rowid LIMIT 1`, moment(now), string(pulls)).into(job.columns()...)
+			ORDER BY task != ?4, failures, comment = 0, since, rowid LIMIT 1`, moment(now), string(pulls), only, Withdraw).into(job.columns()...)
 		if found {
 			job.lease, job.LeasedUntil = rand.Text(), now.Add(lease)
 			t.exec("UPDATE jobs SET lease = ?, leased_until = ? WHERE repository = ? AND number = ? AND task = ?",

@@ -17,10 +17,12 @@ type Repository struct {
 // A State is a pull request as it was last seen. The zero State is one never seen.
 type State struct {
 	Open bool
-	// Ready is set if it could have a review: open, no draft, into the default branch.
+	// Ready is set if it is open, and no draft.
 	Ready  bool
 	Head   string
 	Merged bool
+	// Target is as [TargetOf] gives it.
+	Target string
 }
 
 // A Remark is one request in one comment. Editing the request makes a new Remark.
@@ -33,15 +35,17 @@ type Remark struct {
 type Sighting struct {
 	Repository
 	// States has the pull requests whose state is new, by number.
-	States   map[int]State
-	Remarks  []Remark
-	Triggers []Trigger
+	States    map[int]State
+	Remarks   []Remark
+	Triggers  []Trigger
+	Reactions []Reaction
 }
 
 // A Reaction is a 👀 that is owed, to a comment or else to the pull request.
 type Reaction struct {
 	Pull
-	Comment int64
+	Comment  int64
+	InThread bool
 }
 
 // Repository returns a repository's progress, which is zero before its first poll.
@@ -57,10 +61,15 @@ func (s *Store) Repository(name string) (Repository, error) {
 // State returns a pull request as it was last seen.
 func (s *Store) State(p Pull) (state State, err error) {
 	err = s.look(func(t *tx) {
-		t.row("SELECT open, ready, head, merged > 0 FROM pulls WHERE repository = ? AND number = ?", p.Repository, p.Number).
-			into(&state.Open, &state.Ready, &state.Head, &state.Merged)
+		t.row("SELECT open, ready, head, merged > 0, target FROM pulls WHERE repository = ? AND number = ?", p.Repository, p.Number).
+			into(&state.Open, &state.Ready, &state.Head, &state.Merged, &state.Target)
 	})
 	return state, err
+}
+
+// Unplaced lists the pull requests whose target is unknown, since format 1 kept none.
+func (s *Store) Unplaced(repository string) ([]int, error) {
+	return read(s, func(number *int) []any { return []any{number} }, "SELECT number FROM pulls WHERE repository = ? AND target = '?'", repository)
 }
 
 // Heard reports whether an earlier poll has dealt with a remark.
@@ -82,7 +91,7 @@ func (s *Store) Note(now time.Time, seen Sighting) error {
 			if state.Merged {
 				merged = now
 			}
-			t.exec("INSERT OR REPLACE INTO pulls VALUES (?, ?, ?, ?, ?, ?)", seen.Name, number, state.Open, state.Ready, state.Head, moment(merged))
+			t.exec("INSERT OR REPLACE INTO pulls VALUES (?, ?, ?, ?, ?, ?, ?)", seen.Name, number, state.Open, state.Ready, state.Head, moment(merged), state.Target)
 			// What a job waits for may be moot now. A worker looks, and drops it if it is closed.
 			t.exec("UPDATE jobs SET not_before = 0, need = 0 WHERE repository = ? AND number = ?", seen.Name, number)
 		}
@@ -91,15 +100,24 @@ func (s *Store) Note(now time.Time, seen Sighting) error {
 		}
 		for _, trigger := range seen.Triggers {
 			t.enqueue(now, trigger)
-			t.exec("INSERT OR IGNORE INTO reactions VALUES (?, ?, ?)", trigger.Repository, trigger.Number, trigger.Comment)
+		}
+		for _, r := range seen.Reactions {
+			t.owe(r)
 		}
 	})
 }
 
+// Owe notes that a reaction is owed.
+func (s *Store) Owe(r Reaction) error { return s.insist(func(t *tx) { t.owe(r) }) }
+
+func (t *tx) owe(r Reaction) {
+	t.exec("INSERT OR IGNORE INTO reactions VALUES (?, ?, ?, ?)", r.Repository, r.Number, r.Comment, r.InThread)
+}
+
 // Reactions lists those that are owed, oldest first.
 func (s *Store) Reactions() ([]Reaction, error) {
-	return read(s, func(r *Reaction) []any { return []any{&r.Repository, &r.Number, &r.Comment} },
-		"SELECT repository, number, comment FROM reactions ORDER BY rowid")
+	return read(s, func(r *Reaction) []any { return []any{&r.Repository, &r.Number, &r.Comment, &r.InThread} },
+		"SELECT repository, number, comment, in_thread FROM reactions ORDER BY rowid")
 }
 
 // Reacted notes that a reaction is owed no longer.

@@ -1,8 +1,9 @@
 // Package store is the daemon's state: one SQLite file.
 //
-// It holds what the poller has seen (seen.go), the queue (queue.go), and the
-// ledger with the reviews' content (ledger.go, spending.go). Each method is one
-// transaction, so a process that is killed leaves either all of a step or none.
+// It holds what the poller has seen (seen.go), the queue (queue.go), the target
+// of each review (greens.go), and the ledger with the reviews' content (ledger.go,
+// spending.go). Each method is one transaction, so a process that is killed leaves
+// either all of a step or none.
 // The store decides nothing, and reads no clock: the caller gives the time.
 //
 // Trouble with the file becomes a fault with its remedy (trouble.go).

@@ -49,20 +49,40 @@ func opened(t *testing.T, dir string) *Store {
 	return s
 }
 
-func version1(t *testing.T) *Store {
-	return opened(t, dirWith(t, string(must(os.ReadFile("../../../../testdata/formats/reviewd-1.sql")))))
+func fixture(t *testing.T, version string) *Store {
+	return opened(t, dirWith(t, string(must(os.ReadFile("../../../../testdata/formats/reviewd-"+version+".sql")))))
 }
+
+func version1(t *testing.T) *Store { return fixture(t, "1") }
 
 var one, two = Pull{"org/app", 1}, Pull{"org/app", 2}
 
 func TestVersion1OpensWhole(t *testing.T) {
 	s := version1(t)
+	opensWhole(t, s, "", false)
+	// Its one review was against the default branch.
+	same(t, must(s.Stale(two, "bbbb", "")), Stale{})
+	same(t, must(s.Stale(two, "bbbb", "release/1")), Stale{true, true, 2})
+	same(t, must(s.Unplaced("org/app")), nil)
+}
+
+func TestVersion2OpensWhole(t *testing.T) {
+	s := fixture(t, "2")
+	opensWhole(t, s, "release/1", true)
+	same(t, must(s.Stale(one, "aaaa", "release/1")), Stale{})
+	same(t, must(s.Stale(one, "aaaa", "")), Stale{true, true, 1})
+	same(t, must(s.Stale(two, "aaaa", "")), Stale{false, true, 1})
+	same(t, must(s.Unplaced("org/app")), []int{3})
+}
+
+// opensWhole checks the rows that the fixtures share.
+func opensWhole(t *testing.T, s *Store, target string, inThread bool) {
 	same(t, must(s.Repository("org/app")), Repository{"org/app", second(1), second(2), second(3), "a problem"})
-	same(t, []State{must(s.State(one)), must(s.State(two))}, []State{{Open: true, Ready: true, Head: "aaaa"}, {Head: "bbbb", Merged: true}})
+	same(t, []State{must(s.State(one)), must(s.State(two))}, []State{{Open: true, Ready: true, Head: "aaaa", Target: target}, {Head: "bbbb", Merged: true}})
 	same(t, must(s.Heard(Remark{501, "review"})), true)
-	same(t, must(s.Reactions()), []Reaction{{one, 501}})
+	same(t, must(s.Reactions()), []Reaction{{one, 501, inThread}})
 	same(t, must(s.Jobs()), []Job{{
-		Trigger: Trigger{one, Review, 42, 501, "aaaa"}, Triggers: 2, Since: second(4), Wait: Wait{second(5), "a reason", 300, 1, true}, LeasedUntil: second(6),
+		Trigger: Trigger{one, Review, 42, 501, "aaaa", inThread}, Triggers: 2, Since: second(4), Wait: Wait{second(5), "a reason", 300, 1, true}, LeasedUntil: second(6),
 	}})
 	same(t, must(s.Entries(Filter{Comment: 602})), []Entry{{
 		7, two, Review, 42, "bbbb", "codex", "scripted", "economy", "login", second(7), second(8), 300, 900,
@@ -126,7 +146,7 @@ func other(t *testing.T, s *Store, begin string) (end func()) {
 
 func TestLockedByAnotherProgram(t *testing.T) {
 	s := version1(t)
-	job, _, err := s.Claim(second(10), time.Second)
+	job, _, err := s.Claim(second(10), time.Second, "")
 	entry := Entry{Pull: one, Started: second(10)}
 	must(0, errors.Join(err, s.Begin(&entry)))
 	entry.Ended = second(11)
@@ -183,11 +203,11 @@ func TestLeases(t *testing.T) {
 	trigger := func(all ...Trigger) { must(0, s.Note(second(1), Sighting{Triggers: all})) }
 	claim := func(at int64, want Trigger) Job {
 		t.Helper()
-		job, _, err := s.Claim(second(at), 10*time.Second)
+		job, _, err := s.Claim(second(at), 10*time.Second, "")
 		same(t, must(job, err).Trigger, want)
 		return job
 	}
-	unasked, asked, describe := Trigger{Pull: one, Task: Review, Person: 1}, Trigger{one, Review, 2, 501, ""}, Trigger{one, Describe, 2, 502, ""}
+	unasked, asked, describe := Trigger{Pull: one, Task: Review, Person: 1}, Trigger{one, Review, 2, 501, "", true}, Trigger{one, Describe, 2, 502, "", false}
 	trigger(unasked, asked, unasked, describe)
 	stale := claim(1, asked)
 	same(t, stale.Triggers, 3)

@@ -13,6 +13,7 @@ const (
 	PullRequest       = "pull_request"
 	PullRequestTarget = "pull_request_target"
 	IssueComment      = "issue_comment"
+	ReviewComment     = "pull_request_review_comment"
 	MergeGroup        = "merge_group"
 )
 
@@ -23,13 +24,16 @@ type Event struct {
 	Action string
 	// Number is the pull request's. It is 0 for a merge group, or a comment on an issue.
 	Number int
-	// Head is the pull request's head, or the merge group's commit.
+	// Head is the pull request's head, or the merge group's commit. A comment has none.
 	Head string
 	// Target is the branch that a merge group is for.
 	Target      string
 	CommentID   int64
 	CommentBody string
 }
+
+// OnComment reports whether a comment started the run, in the conversation or in a review thread.
+func (e Event) OnComment() bool { return e.Name == IssueComment || e.Name == ReviewComment }
 
 type payload struct {
 	Action      string `json:"action"`
@@ -57,12 +61,12 @@ type payload struct {
 func (r *Runner) Event() (Event, error) {
 	event := Event{Name: r.Env("GITHUB_EVENT_NAME")}
 	switch event.Name {
-	case PullRequest, PullRequestTarget, IssueComment, MergeGroup:
+	case PullRequest, PullRequestTarget, IssueComment, ReviewComment, MergeGroup:
 	case "":
 		return event, fault.Usagef("GITHUB_EVENT_NAME is not set").Hintf("`review run` is for GitHub Actions; in a terminal, use `review local` or `review pr`")
 	default:
 		return event, fault.Usagef("the %s event has no pull request to review", event.Name).
-			Hintf("run on %s, %s, %s or %s", PullRequest, PullRequestTarget, IssueComment, MergeGroup)
+			Hintf("run on %s, %s, %s, %s or %s", PullRequest, PullRequestTarget, IssueComment, ReviewComment, MergeGroup)
 	}
 	var p payload
 	data, err := os.ReadFile(r.Env("GITHUB_EVENT_PATH"))
@@ -80,6 +84,9 @@ func (r *Runner) Event() (Event, error) {
 		if p.Issue.PullRequest != nil {
 			event.Number = p.Issue.Number
 		}
+	case ReviewComment:
+		event.Number, event.CommentID, event.CommentBody = p.PullRequest.Number, p.Comment.ID, p.Comment.Body
+		complete = event.Number > 0 && event.CommentID != 0
 	case MergeGroup:
 		event.Head, event.Target = p.MergeGroup.HeadSHA, strings.TrimPrefix(p.MergeGroup.BaseRef, "refs/heads/")
 		complete = event.Head != "" && event.Target != ""

@@ -4,6 +4,7 @@
 // Find starts from a checkout or from --repo, and At from a server that the
 // caller already knows, such as that of a pull request's URL. Both return a
 // Repository, whose Client is ready to use. Neither makes a request.
+// Repository.PullOf then asks which pull request a branch has.
 //
 // The token is looked for where the gh program looks (token.go), and only among
 // those that are meant for that host.

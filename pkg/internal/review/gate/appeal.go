@@ -3,23 +3,31 @@ package gate
 import (
 	"slices"
 
+	"github.com/org/review/pkg/internal/base/text"
 	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/internal/review/command"
 	"github.com/org/review/pkg/internal/review/history"
 )
 
-// Rebuttal returns the last one written or edited by someone who may rebut, or nil.
-func (s Snapshot) Rebuttal(r Rules) *review.Rebuttal {
-	var latest *order
-	for _, o := range s.orders(command.Rebuttal) {
-		if s.refuse(o, r) == "" && (latest == nil || !o.Updated.Before(latest.Updated)) {
-			latest = &o
+// The newest maxRebuttals count. One round hears as many as fit in one comment.
+const maxRebuttals, maxRebuttalBytes = 50, 65_536
+
+// Rebuttals returns those that were written or edited by someone who may rebut, each once.
+func (s Snapshot) Rebuttals(r Rules) (list review.Rebuttals) {
+	orders := s.orders(command.Rebuttal)
+	slices.SortStableFunc(orders, func(a, b order) int { return a.Updated.Compare(b.Updated) })
+	for _, o := range orders {
+		next, whole := o.rebuttal(), review.Rebuttal{Text: command.WithMail(o.Body), About: o.about}
+		heardWithMail := whole.Digest() != next.Digest() && heard(s.State, appealOf(whole))
+		if s.refuse(o, r) == "" && !heardWithMail {
+			list = append(slices.DeleteFunc(list, func(x review.Rebuttal) bool { return x.Digest() == next.Digest() }), next)
 		}
 	}
-	if latest == nil {
-		return nil
-	}
-	return &review.Rebuttal{By: latest.Author, Text: latest.Text, URL: latest.URL}
+	return list[max(0, len(list)-maxRebuttals):]
+}
+
+func (o order) rebuttal() review.Rebuttal {
+	return review.Rebuttal{By: o.Author, Text: o.Text, URL: o.URL, About: o.about, Quote: text.Clip(review.Squeeze(o.Quote), 500)}
 }
 
 func (s Snapshot) mayRebut(u review.User, r Rules) bool {
@@ -27,30 +35,69 @@ func (s Snapshot) mayRebut(u review.User, r Rules) bool {
 		r.RebuttalFrom != FromWriters && u.Is(s.PullRequest.Author)
 }
 
-func appealOf(kind history.AppealKind, text ...string) history.Appeal {
-	for i := range text {
-		text[i] = review.Squeeze(text[i])
+func appealOf(r review.Rebuttal) history.Appeal {
+	return history.Appeal{Kind: history.ByRebuttal, Text: r.Digest()}
+}
+
+// description is the title and body as an appeal. A ticked box or an HTML comment, which
+// templates and bots change, is no part of it. Earlier releases counted those in, and what
+// they have heard must stay heard.
+func (in Situation) description(s history.State) history.Appeal {
+	of := func(body string) history.Appeal {
+		return history.Appeal{Kind: history.ByEdit, Text: review.Hash(review.Squeeze(in.PullRequest.Title), review.Squeeze(body))[:24]}
 	}
-	return history.Appeal{Kind: kind, Text: review.Hash(text...)[:24]}
+	if whole := of(in.PullRequest.Body); heard(s, whole) {
+		return whole
+	}
+	return of(command.Description(in.PullRequest.Body))
 }
 
-func (in Situation) description() history.Appeal {
-	return appealOf(history.ByEdit, in.PullRequest.Title, in.PullRequest.Body)
-}
-
-// opening returns the appeals that earn a new round against the standing rejections.
+// opening returns the appeals that earn a new round against the standing rejections. The
+// rebuttals that wait are heard together, so the latest stands for all in the allowance.
 func (in Situation) opening(s history.State, standing []history.Entry, r Rules) []history.Appeal {
 	var appeals []history.Appeal
 	// The description that a new pull request opens with is not an edit.
 	if slices.ContainsFunc(standing, func(e history.Entry) bool { return e.PullRequest == in.PullRequest.Number }) {
-		appeals = append(appeals, in.description())
+		appeals = append(appeals, in.description(s))
 	}
-	if in.Rebuttal != nil && len(standing) > 0 {
-		appeals = append(appeals, appealOf(history.ByRebuttal, in.Rebuttal.Text))
+	if waiting := in.waiting(s); len(waiting) > 0 && len(standing) > 0 {
+		appeals = append(appeals, appealOf(waiting[len(waiting)-1]))
 	}
 	return slices.DeleteFunc(appeals, func(a history.Appeal) bool {
 		return used(s, a, in.ContentKey) || !allowed(s, a, in.ContentKey, r)
 	})
+}
+
+// waiting returns the rebuttals on which the passes have not had their say. If they do not
+// all fit in one round, the older ones wait for the next.
+func (in Situation) waiting(s history.State) (list review.Rebuttals) {
+	size := 0
+	for _, r := range slices.Backward(in.Rebuttals) {
+		if used(s, appealOf(r), in.ContentKey) {
+			continue
+		}
+		if size += len(r.Text); size > maxRebuttalBytes && len(list) > 0 {
+			break
+		}
+		list = append(list, r)
+	}
+	slices.Reverse(list)
+	return list
+}
+
+// hearing returns the rebuttals for a new round's passes: those that wait, or else the last
+// that was heard. Those past the allowance are not read, even if something else opens a round.
+func (p position) hearing() review.Rebuttals {
+	opened := slices.ContainsFunc(p.appeals, func(a history.Appeal) bool { return a.Kind == history.ByRebuttal })
+	if waiting := p.waiting(p.State); len(waiting) > 0 && (opened || len(p.standing) == 0) {
+		return waiting
+	}
+	for _, r := range slices.Backward(p.Rebuttals) {
+		if heard(p.State, appealOf(r)) {
+			return review.Rebuttals{r}
+		}
+	}
+	return nil
 }
 
 // used reports whether the passes have had their say on an appeal. One that won on
@@ -86,7 +133,7 @@ func MayRebut(s history.State, contentKey string, r Rules) bool {
 	return r.HearRebuttals && len(counted(s, history.ByRebuttal, contentKey)) < r.MaxAppeals
 }
 
-// Hears reports whether a round had that rebuttal before it.
-func Hears(round history.Round, r *review.Rebuttal) bool {
-	return r != nil && slices.Contains(round.Heard, appealOf(history.ByRebuttal, r.Text))
+// Heard returns those of the rebuttals that a round had before it.
+func Heard(round history.Round, list review.Rebuttals) review.Rebuttals {
+	return slices.DeleteFunc(slices.Clone(list), func(r review.Rebuttal) bool { return !slices.Contains(round.Heard, appealOf(r)) })
 }

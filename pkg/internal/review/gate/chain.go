@@ -33,7 +33,8 @@ func (p position) pushedOn() *history.Entry {
 // verdict was the whole verdict: an overlapping run may have rejected what the link accepted.
 func (p position) mayCarryOver(link history.Entry) bool {
 	unchanged := len(p.Push.Batches) == 0 && (!p.Push.Excluded || !slices.ContainsFunc(p.Passes, review.Pass.Static))
-	return unchanged && len(p.standing) == 0 && (link.Outcome.Rejected || len(p.Rejections(link.Round.ContentKey)) == 0)
+	mayHaveLeft := slices.ContainsFunc(link.Outcome.Blockers, func(f review.Finding) bool { return slices.Contains(p.Push.Shrunk, f.Path) })
+	return unchanged && !mayHaveLeft && len(p.standing) == 0 && (link.Outcome.Rejected || len(p.Rejections(link.Round.ContentKey)) == 0)
 }
 
 // carryOver gives the link's verdict, green or red, to content that differs from the

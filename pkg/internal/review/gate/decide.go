@@ -70,7 +70,7 @@ func raisedBy(result review.Result, w Work, findings []review.Finding) []review.
 	for i := range findings {
 		f := &findings[i]
 		f.Passes, f.Round, f.Static, f.Unanswered = []string{result.Pass}, w.Round.Number, result.Engine == review.StaticEngine, false
-		f.Weight, f.Also, f.Unweighed = review.Weight{}, nil, false
+		f.Weight, f.Also, f.Unweighed = review.Weight{Rule: f.Rule, RuleSource: f.RuleSource, RuleURL: f.RuleURL}, nil, false // a rule alone decides nothing
 	}
 	return findings
 }

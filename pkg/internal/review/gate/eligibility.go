@@ -9,15 +9,12 @@ import (
 )
 
 // Eligible says why the pull request cannot get a verdict for that head, or is
-// nil. Nothing overrides it.
+// nil. Nothing overrides it. Its target is for [Targeted] to judge.
 func Eligible(pr review.PullRequest, head string) error {
 	switch {
 	case pr.Draft:
 		return fault.New("pull request #%d is a draft", pr.Number).Of(fault.Ineligible).
 			Hintf("mark it ready for review; the check then runs by itself")
-	case pr.Target != pr.Repository.DefaultBranch:
-		return fault.New("pull request #%d targets %s, not the default branch %s", pr.Number, pr.Target, pr.Repository.DefaultBranch).
-			Of(fault.Ineligible).Hintf("change its base to %s; the check then runs by itself", pr.Repository.DefaultBranch)
 	case !pr.Open:
 		return fault.New("pull request #%d is closed", pr.Number).Of(fault.Ineligible).
 			Hintf("reopen it to have it reviewed")

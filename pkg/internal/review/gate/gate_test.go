@@ -52,7 +52,7 @@ func (p *pull) change() review.Change {
 
 func (p *pull) situation() Situation {
 	p.runs++
-	return Situation{PullRequest: p.PullRequest, Entry: fmt.Sprint(p.runs), Rebuttal: p.Rebuttal(p.Rules), Override: FindOverride(p.Snapshot, p.Rules)}.Of(p.change())
+	return Situation{PullRequest: p.PullRequest, Entry: fmt.Sprint(p.runs), Rebuttals: p.Rebuttals(p.Rules), Override: FindOverride(p.Snapshot, p.Rules)}.Of(p.change())
 }
 
 type model func(review.Task) review.Result

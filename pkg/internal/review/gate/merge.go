@@ -16,6 +16,8 @@ func MayMerge(s Snapshot, c review.Change, o review.Outcome, r Rules) string {
 		return "the change was not accepted"
 	case o.Basis != review.Reviewed && o.Basis != review.Reused:
 		return "the basis is " + string(o.Basis)
+	case !s.PullRequest.IntoDefault():
+		return "the target is not the default branch"
 	case !o.ByModel:
 		return "no model reviewed the change"
 	case c.Opaque(o.Results) != "":

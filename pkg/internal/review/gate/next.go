@@ -18,9 +18,9 @@ type Situation struct {
 	// ContentKey and Reviewers are "" if the change is not known.
 	ContentKey, Reviewers string
 	// Change is nil in a command's job, which only asks what a rerun would do.
-	Change   *review.Change
-	Override *review.Override
-	Rebuttal *review.Rebuttal
+	Change    *review.Change
+	Override  *review.Override
+	Rebuttals review.Rebuttals
 	// Push is what has changed since the round that Link gives, if that could be worked out.
 	Push   *review.Push
 	Traces Traces
@@ -74,9 +74,9 @@ type Step struct {
 func Next(s history.State, in Situation, r Rules) Step {
 	switch {
 	case in.Override != nil:
-		return Step{Outcome: review.Outcome{Status: review.Accept, Basis: review.Overridden, Override: in.Override}}
+		return Step{Outcome: review.Outcome{Status: review.Accept, Basis: review.Overridden, Override: in.Override, Overridden: history.Blockers(s.Open())}}
 	case in.ContentKey == "":
-		return Step{Outcome: review.Fail(fault.New("the change was not prepared").Hintf(review.RetryHint))}
+		return Step{Outcome: review.Fail(fault.New("the change was not prepared").Retryable())}
 	case in.Change != nil && len(in.Change.Batches) == 0:
 		return Step{Outcome: review.Outcome{Status: review.Accept, Basis: review.NothingToReview}}
 	}
@@ -184,7 +184,7 @@ func (p position) restate() Step {
 	// blockers must be open again for the next push, so the rejection gets a new entry.
 	// That one is a copy, and so is not trusted to vouch for anything.
 	round := p.newRound(p.standing)
-	round.Heard = []history.Appeal{p.description()}
+	round.Heard = []history.Appeal{p.description(p.State)}
 	news := p.news(round, 1, o)
 	news.Entries[0].Run = e.Run
 	return Step{Outcome: o, Round: round, News: news}

@@ -19,8 +19,9 @@ func FindOverride(s Snapshot, r Rules) *review.Override {
 	return nil
 }
 
+// ended reports whether the override was given for another diff than the present one.
 func (s Snapshot) ended(o order) bool {
-	return slices.ContainsFunc(s.State.Ended, func(e history.EndedOverride) bool { return e.Head == review.Short(o.SHA) && o.ID <= e.Comment })
+	return !s.TargetChanged.IsZero() && !o.Created.After(s.TargetChanged) || slices.ContainsFunc(s.State.Ended, func(e history.EndedOverride) bool { return e.Head == review.Short(o.SHA) && o.ID <= e.Comment })
 }
 
 // EndedOverrides is the news that a push has replaced the heads that some overrides
@@ -29,7 +30,7 @@ func (s Snapshot) ended(o order) bool {
 func EndedOverrides(s Snapshot) (news history.State) {
 	for _, o := range s.orders(command.Override) {
 		replaced := func(h history.Head) bool { return h.SHA != s.PullRequest.Head && o.Names(h.SHA) }
-		if slices.ContainsFunc(s.State.Heads, replaced) {
+		if o.about == "" && slices.ContainsFunc(s.State.Heads, replaced) {
 			news.Ended = append(news.Ended, history.EndedOverride{Head: review.Short(o.SHA), Comment: o.ID})
 		}
 	}

@@ -53,8 +53,11 @@ func (in Situation) news(round history.Round, version int, o review.Outcome) his
 // Head returns what is known of the run's head, with the content that it has.
 func (in Situation) Head(s history.State, r Rules) history.Head {
 	h := s.Head(in.PullRequest.Number, in.PullRequest.Head)
+	if h.Version == 0 { // a later change of target is noted only once a run has ended on it
+		h = h.Into(in.PullRequest)
+	}
 	if in.Change != nil {
-		h.ContentKey, h.Reviewers, h.Base, h.NoReuse = in.ContentKey, in.Reviewers, in.Change.Commits.Base, !r.Reuse
+		h.ContentKey, h.Reviewers, h.Base, h.NoReuse = in.ContentKey, in.Reviewers, in.Change.Commits.Policy, !r.Reuse
 	}
 	return h
 }

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -42,47 +43,58 @@ type Response struct {
 	Rerun bool
 	// Reply is one line on why nothing runs. Strangers get none.
 	Reply string
+	// Answered is set for a rebuttal that the review has answered itself.
+	Answered bool
 }
 
 // Respond decides on the command in one comment. head is what is known of the current
 // head. A command can only cause a rerun, which authorises everything again; so the
 // history may come from any bot's records, and needs no key.
-func Respond(s Snapshot, commentID int64, head history.Head, check Check, r Rules) Response {
-	i := slices.IndexFunc(s.Comments, func(c review.Comment) bool { return c.ID == commentID })
-	if i < 0 || s.Comments[i].Tampered {
+func Respond(s Snapshot, said Said, head history.Head, check Check, r Rules) Response {
+	orders := s.allOrders()
+	i := slices.IndexFunc(orders, func(o order) bool { return Said{o.ID, o.about != ""} == said })
+	if i < 0 {
 		return Response{}
 	}
-	cmd, ok := command.Parse(s.Comments[i].Body)
-	if !ok {
-		return Response{}
+	o, pr := orders[i], s.PullRequest
+	if o.Name == command.Rebuttal && o.Text == "" {
+		// A reply in a fork's thread starts no job that could rerun the check. This comment does it for that reply.
+		for _, reply := range s.Rebuttals(r) {
+			if reply.About != "" && !said.InThread && !heard(s.State, appealOf(reply)) {
+				o.Text, o.about = reply.Text, reply.About
+			}
+		}
 	}
-	o, pr := order{s.Comments[i], cmd}, s.PullRequest
 	if refusal := s.refuse(o, r); refusal != "" {
 		if o.Author.Bot || !s.Writer(o.Author) && !o.Author.Is(pr.Author) {
 			return Response{}
 		}
 		return Response{Reply: refusal}
 	}
-	switch err := Eligible(pr, pr.Head); {
+	switch err := cmp.Or(Eligible(pr, pr.Head), Targeted(pr, s.Others, r.Targets)); {
 	case err != nil:
 		return Response{Heard: true, Reply: "Nothing was run: " + err.Error() + "."}
-	case check.Active && cmd.Name == command.Retry:
+	case check.Active && o.Name == command.Retry:
 		return Response{Heard: true, Reply: "The review is running now, so there is nothing to retry."}
 	case check.Active:
 		return Response{Heard: true, Wait: true}
+	case !head.Holds(pr): // the check is still that for the old target
+		return Response{Heard: true, Rerun: true}
 	}
 	r.Reuse = !head.NoReuse // the review's own workflow decides that, and not this one
-	in := Situation{PullRequest: pr, ContentKey: head.ContentKey, Reviewers: head.Reviewers, Override: FindOverride(s, r), Rebuttal: s.Rebuttal(r)}
+	in := Situation{PullRequest: pr, ContentKey: head.ContentKey, Reviewers: head.Reviewers, Override: FindOverride(s, r), Rebuttals: s.Rebuttals(r)}
 	f := forecast{Snapshot: s, rules: r, head: head, check: check, step: Next(s.State, in, r)}
 	f.rejected = len(s.State.Rejections(head.ContentKey)) > 0
 	rerun, reply := f.answer(o)
-	return Response{Heard: true, Rerun: rerun, Reply: reply}
+	return Response{Heard: true, Rerun: rerun, Reply: reply, Answered: !rerun && o.Name == command.Rebuttal && heard(s.State, appealOf(o.rebuttal()))}
 }
 
 // refuse says why a command does not count, or is "".
 func (s Snapshot) refuse(o order, r Rules) string {
 	head := s.PullRequest.Head
 	switch {
+	case o.about != "" && (o.Name == command.Review || o.Name == command.Override):
+		return fmt.Sprintf("`/%s` is about the whole head, so comment it on the pull request, and not in a thread.", o.Name)
 	case o.Name == command.Review && !s.holds(o.Author, review.RoleWrite):
 		return fmt.Sprintf("Someone with write access must comment `/review %s`.", head)
 	case o.Name == command.Review && !s.namesHead(o):
@@ -130,7 +142,7 @@ func (f forecast) answer(o order) (rerun bool, reply string) {
 	case o.Name == command.Rebuttal:
 		return f.answerRebuttal(o)
 	case o.Name == command.Override && f.ended(o):
-		return false, "A push has ended the override in that comment. To give it again, post a new one."
+		return false, "A push or a change of target has ended the override in that comment. To give it again, post a new one."
 	case o.Name == command.Review && f.check.inferred && !f.staysRed():
 		return true, "" // a run that was cancelled may have left a passed head's status pending
 	case f.staysGreen():
@@ -144,13 +156,12 @@ func (f forecast) answer(o order) (rerun bool, reply string) {
 }
 
 func (f forecast) answerRebuttal(o order) (rerun bool, reply string) {
-	appeal, head := appealOf(history.ByRebuttal, o.Text), review.Short(f.PullRequest.Head)
-	opens := f.step.Work != nil && !f.step.Work.Rejected && slices.Contains(f.step.Round.Appeals, appeal)
+	appeal, head := appealOf(o.rebuttal()), review.Short(f.PullRequest.Head)
+	rebutted := slices.ContainsFunc(f.step.Round.Appeals, func(a history.Appeal) bool { return a.Kind == history.ByRebuttal })
+	opens := f.step.Work != nil && !f.step.Work.Rejected && rebutted
 	// The policy has changed since the head was rejected, so a rerun reviews it afresh.
 	afresh := f.step.Work != nil && !f.rejected && !f.check.Passed && f.head.Status == review.Reject
 	switch {
-	case f.Rebuttal(f.rules).Text != o.Text:
-		return false, "" // a later rebuttal replaces it, and has a job of its own
 	case opens && f.head.Failures > maxRetries && !f.Writer(o.Author): // a run that fails uses no appeal
 		return false, f.outOfRetries()
 	case opens, afresh:

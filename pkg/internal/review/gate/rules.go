@@ -4,7 +4,8 @@ import "github.com/org/review/pkg/internal/review"
 
 // Rules are the settings that decisions depend on, from the inputs and config.yml.
 type Rules struct {
-	Passes []review.Pass
+	Passes  []review.Pass
+	Targets Targets
 	// Reuse lets an earlier verdict on the same content stand.
 	Reuse bool
 	// Incremental lets a round build on the one before, and review only what that has not.

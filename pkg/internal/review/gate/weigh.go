@@ -81,7 +81,7 @@ func (j *judge) notWeighed() *fault.Error {
 			return fault.From(fmt.Errorf("the weighing failed: %w", result.Failure))
 		}
 	}
-	return fault.New("the weighing of %s is missing", text.Count(len(j.Unweighed), "blocker")).Hintf(review.RetryHint)
+	return fault.New("the weighing of %s is missing", text.Count(len(j.Unweighed), "blocker")).Retryable()
 }
 
 // merge makes one finding of those that are about one defect.

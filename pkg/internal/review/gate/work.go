@@ -22,8 +22,8 @@ type Work struct {
 	Scope     *review.Scope    `json:"scope,omitempty"`
 	Followups []review.Finding `json:"followups,omitempty"`
 	Converged bool             `json:"converged,omitempty"`
-	// Rebuttal and Withdrawn go to the passes.
-	Rebuttal  *review.Rebuttal `json:"rebuttal,omitempty"`
+	// Rebuttals and Withdrawn go to the passes.
+	Rebuttals review.Rebuttals `json:"rebuttals,omitempty"`
 	Withdrawn []Withdrawal     `json:"withdrawn,omitempty"`
 
 	// Rejected is set if an earlier run of this round has rejected, with the blockers
@@ -65,12 +65,9 @@ func (p position) begin() Step {
 		e.Round.Hashes.Reviewers == p.Reviewers && (len(p.appeals) == 0 || slices.Equal(p.appeals, e.Round.Appeals)) {
 		w.Round.ID, w.Round.Number = e.Round.ID, e.Round.Number
 	}
-	w.Round.Heard = []history.Appeal{p.description()}
-	if p.Rebuttal != nil {
-		// A rebuttal past the allowance is not read, even if something else opens a round.
-		if a := appealOf(history.ByRebuttal, p.Rebuttal.Text); len(p.standing) == 0 || heard(p.State, a) || slices.Contains(p.appeals, a) {
-			w.Round.Heard, w.Rebuttal = append(w.Round.Heard, a), p.Rebuttal
-		}
+	w.Round.Heard, w.Rebuttals = []history.Appeal{p.description(p.State)}, p.hearing()
+	for _, r := range w.Rebuttals {
+		w.Round.Heard = append(w.Round.Heard, appealOf(r))
 	}
 	return p.plan(w, history.Blockers(followed))
 }
@@ -81,9 +78,7 @@ func (p position) finish(begun history.Entry) Step {
 	followed := slices.Concat(p.standing, p.open)
 	w := Work{Round: p.newRound(followed)}
 	w.Round.ID, w.Round.Number, w.Round.Appeals, w.Round.Heard = begun.Round.ID, begun.Round.Number, begun.Round.Appeals, begun.Round.Heard
-	if Hears(w.Round, p.Rebuttal) {
-		w.Rebuttal = p.Rebuttal
-	}
+	w.Rebuttals = Heard(w.Round, p.Rebuttals)
 	var before, during []history.Entry
 	for _, e := range followed {
 		if e.Round.ID == begun.Round.ID && !e.Finished() {

@@ -16,7 +16,7 @@ import (
 const AdmissionName = "admission.json"
 
 // AdmissionVersion is the format of the admissions that we write.
-const AdmissionVersion = 2
+const AdmissionVersion = 3
 
 // An Admission is what is to be reviewed: which change, and which units. Between
 // jobs it is a file.
@@ -32,8 +32,8 @@ type Admission struct {
 	Work *gate.Work `json:"work,omitempty"`
 	// Push is set if the change can be compared with the last round's.
 	Push *review.Push `json:"push,omitempty"`
-	// Rebuttal is the latest, whether or not the work hears it.
-	Rebuttal *review.Rebuttal `json:"rebuttal,omitempty"`
+	// Rebuttals are all that count, whether or not the work hears them.
+	Rebuttals review.Rebuttals `json:"rebuttals,omitempty"`
 	// Self is the identity whose records the work rests on.
 	Self review.User `json:"self,omitzero"`
 	// Anchors are the lines of the diff, by path, that an inline comment can stand on.
@@ -57,9 +57,13 @@ func (a Admission) Write(dir string) (digest string, err error) {
 func ReadAdmission(dir string) (a Admission, digest string, err error) {
 	path := filepath.Join(dir, AdmissionName)
 	data, version, err := read(path, AdmissionVersion)
-	if err == nil && version == 1 {
+	switch {
+	case err != nil:
+	case version == 1:
 		a, err = migrate1(data)
-	} else if err == nil {
+	case version == 2:
+		a, err = migrate2(data)
+	default:
 		err = json.Unmarshal(data, &a)
 	}
 	return a, digestOf(data), reading(path, err)

@@ -30,12 +30,12 @@ func migrate1(data []byte) (Admission, error) {
 		return Admission{}, err
 	}
 	a, from := old.Admission, old.Work
-	a.PullRequest.Head, a.Rebuttal = a.Change.Commits.Head, from.Rebuttal
+	a.PullRequest.Head, a.Change.Commits.Policy, a.Rebuttals = a.Change.Commits.Head, a.Change.Commits.Base, listed(from.Rebuttal)
 	if len(from.Tasks) == 0 {
 		return a, nil
 	}
 	key := from.Round.Hashes.ContentKey()
-	w := &gate.Work{Tasks: from.Tasks, Cached: from.Cached, Rebuttal: from.Rebuttal, Fixes: from.Round.Fixes, AfterPush: from.Round.Previous != review.Commits{}}
+	w := &gate.Work{Tasks: from.Tasks, Cached: from.Cached, Rebuttals: a.Rebuttals, Fixes: from.Round.Fixes, AfterPush: from.Round.Previous != review.Commits{}}
 	w.Round = history.Round{
 		ID: history.RoundID1(from.Round.Number, key), Number: from.Round.Number, ContentKey: key, Hashes: from.Round.Hashes,
 		Commits: a.Change.Commits, Appeals: from.Round.Appeals, Heard: from.Heard, Previous: from.Round.Previous,

@@ -32,6 +32,8 @@ type Expected struct {
 	Previous string
 	Passes   []review.Pass
 	Tasks    []review.Task
+	// RulePages is the admission's.
+	RulePages []string
 }
 
 // Gather reads the results for the expected tasks from the reports below a
@@ -95,6 +97,7 @@ func (want Expected) vet(r review.Result) (review.Result, error) {
 		r = review.Result{Unit: r.Unit, Failure: r.Failure, Weighings: r.Weighings, Engine: r.Engine, Model: r.Model, InPlaceOf: r.InPlaceOf, DiffOnly: r.DiffOnly, Usage: r.Usage, Seconds: r.Seconds}
 	}
 	r.Cached = false
+	want.vetLinks(r)
 	if r.Failure != nil && r.Failure.Kind != fault.Budget && r.Failure.Kind != fault.Quota {
 		r.Failure.Kind = "" // the others choose an exit code, or silence
 	}

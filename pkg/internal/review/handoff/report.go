@@ -34,6 +34,8 @@ type Report struct {
 	Head        string        `json:"head_sha"`
 	Hashes      review.Hashes `json:"hashes,omitzero"`
 	Round       int           `json:"round,omitempty"`
+	// Shared has the commit of each policy in `extends`.
+	Shared []review.SharedPolicy `json:"shared_policies,omitempty"`
 
 	Blockers  []review.Finding `json:"blocking_issues"`
 	Followups []review.Finding `json:"followup_recommendations"`
@@ -42,6 +44,8 @@ type Report struct {
 	Refuted   []review.Finding `json:"refuted,omitempty"`
 	Scope     *review.Scope    `json:"scope,omitempty"`
 	Override  *review.Override `json:"override,omitempty"`
+	// Overridden are the blockers that were open when the override passed the head.
+	Overridden []review.Finding `json:"overridden,omitempty"`
 
 	Results review.Report `json:"results,omitempty"`
 	Usage   review.Usage  `json:"usage"`
@@ -56,8 +60,8 @@ func New(pr review.PullRequest, c review.Change, round int, o review.Outcome) Re
 		Version: Version, Status: o.Status, Basis: o.Basis, Failure: o.Failure,
 		Repository: pr.Repository.FullName, PullRequest: pr.Number, Head: c.Commits.Head, Hashes: c.Hashes, Round: round,
 		Blockers: append([]review.Finding{}, o.Blockers...), Followups: append([]review.Finding{}, o.Followups...),
-		Fixed: o.Fixed, Withdrawn: o.Withdrawn, Refuted: o.Refuted, Scope: o.Scope, Override: o.Override,
-		Results: o.Results, Usage: o.Results.Spent(), Files: c.Files,
+		Fixed: o.Fixed, Withdrawn: o.Withdrawn, Refuted: o.Refuted, Scope: o.Scope, Override: o.Override, Overridden: o.Overridden,
+		Results: o.Results, Usage: o.Results.Spent(), Files: c.Files, Shared: c.Shared,
 	}
 }
 

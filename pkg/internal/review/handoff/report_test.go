@@ -35,7 +35,7 @@ func TestFormat1OpensWhole(t *testing.T) {
 }
 
 func TestAdmissionsOpenWhole(t *testing.T) {
-	for _, name := range []string{"admission-1.json", "admission-2.json"} {
+	for _, name := range []string{"admission-1.json", "admission-2.json", "admission-3.json"} {
 		dir := t.TempDir()
 		if err := write(filepath.Join(dir, AdmissionName), stored(t, fixtures+name)); err != nil {
 			t.Fatal(err)
@@ -46,8 +46,8 @@ func TestAdmissionsOpenWhole(t *testing.T) {
 		}
 		w := a.Work
 		got := fmt.Sprintln(a.PullRequest.Title, a.Vouched, a.Config.Exclude, len(a.Passes), len(a.Change.Files), a.Change.Owned, a.Anchors["calc.go"],
-			w.Round.Number, len(w.Round.Follows), w.Round.Previous.Head != "", len(w.Tasks), w.Tasks[0].Open[0].Title, w.Rebuttal.Text, gate.Hears(w.Round, a.Rebuttal))
-		want := "Add Mean true [vendor/**] 2 3 [{@org/go [calc.go]}] [{8 15}] 2 1 true 2 Mean panics on an empty slice No caller passes an empty slice. true\n"
+			w.Round.Number, len(w.Round.Follows), w.Round.Previous.Head != "", len(w.Tasks), w.Tasks[0].Open[0].Title, w.Rebuttals[0].Text, len(gate.Heard(w.Round, a.Rebuttals)), a.Change.Commits.Policy == a.Change.Commits.Base)
+		want := "Add Mean true [vendor/**] 2 3 [{@org/go [calc.go]}] [{8 15}] 2 1 true 2 Mean panics on an empty slice No caller passes an empty slice. 1 true\n"
 		if diff := cmp.Diff(want, got); diff != "" {
 			t.Error(name, diff)
 		}

@@ -17,6 +17,8 @@ const (
 	// texts are cut to: enough for a pass to know it again.
 	whole, brief = 1 << 20, 160
 	maxPath      = 1000
+	// A record has the tallies of the last manyRuns runs, or of fewRuns once it is short of room.
+	manyRuns, fewRuns = 100, 20
 )
 
 // An allowance is how much of a state a record keeps. The numbers are bytes of each
@@ -90,6 +92,9 @@ func writePages(p page) []string {
 // apply returns a copy of the state that keeps to the allowance.
 func (a allowance) apply(s State) State {
 	small := State{Used: s.Used, Ended: s.Ended, Heads: slices.Clone(s.Heads), Withdrawn: slices.Clone(s.Withdrawn)}
+	if small.Runs = latestRuns(s.Runs, manyRuns); a.extras == 0 {
+		small.Runs = latestRuns(s.Runs, fewRuns)
+	}
 	for i := range s.Entries {
 		e := &s.Entries[i]
 		if s.closed(e, false) {
@@ -111,8 +116,11 @@ func (a allowance) apply(s State) State {
 
 // closedEntry keeps what the entry closes, and its rejection if that still stands.
 func (a allowance) closedEntry(e Entry, stands bool) Entry {
-	o := e.Outcome
-	e.Round = Round{ID: e.Round.ID, Number: e.Round.Number, ContentKey: e.Round.ContentKey, Follows: e.Round.Follows}
+	o, round := e.Outcome, e.Round
+	e.Round = Round{ID: round.ID, Number: round.Number, ContentKey: round.ContentKey, Follows: round.Follows}
+	if stands && !e.Finished() { // if the branch goes back, the round is finished with the appeals that it had
+		e.Round.Appeals, e.Round.Heard = round.Appeals, round.Heard
+	}
 	e.Outcome = review.Outcome{Status: o.Status, Basis: o.Basis, Rejected: o.Rejected}
 	if stands {
 		e.Outcome.Blockers = abridge(o.Blockers, a.old)
@@ -194,6 +202,8 @@ func (s State) sacrifice() State {
 	withBlockers := slices.IndexFunc(open, func(e Entry) bool { return len(e.Outcome.Blockers) > few })
 	oldBlockers := slices.IndexFunc(closed, func(e Entry) bool { return len(e.Outcome.Blockers) > 1 })
 	switch {
+	case len(s.Runs) > 0:
+		s.Runs = newest(s.Runs)
 	case oldBlockers >= 0:
 		// Their rejections stand on, each with one blocker to show for it.
 		for i := oldBlockers; i <= oldBlockers+(len(closed)-oldBlockers)/4; i++ {

@@ -64,7 +64,7 @@ func Fold(conversations []Conversation, key Key) (s State, otherKey bool) {
 // add appends another state, for one Join at the end to sort out.
 func (s *State) add(t State) {
 	s.Entries, s.Heads, s.Used = append(s.Entries, t.Entries...), append(s.Heads, t.Heads...), append(s.Used, t.Used...)
-	s.Withdrawn, s.Ended = append(s.Withdrawn, t.Withdrawn...), append(s.Ended, t.Ended...)
+	s.Withdrawn, s.Ended, s.Runs = append(s.Withdrawn, t.Withdrawn...), append(s.Ended, t.Ended...), append(s.Runs, t.Runs...)
 }
 
 // A compressor takes a megabyte to set up, and Encode may need a dozen tries.

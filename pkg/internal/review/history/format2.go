@@ -19,6 +19,7 @@ type record2 struct {
 	Used      []UsedAppeal    `json:"used,omitempty"`
 	Withdrawn []Withdrawal    `json:"withdrawn,omitempty"`
 	Ended     []EndedOverride `json:"ended,omitempty"`
+	Runs      []Tally         `json:"runs,omitempty"`
 }
 
 type storedEntry struct {
@@ -113,7 +114,7 @@ func (s shelf) gather(here []review.Finding, paged []string) (blockers []review.
 }
 
 func newRecord(at Address, s State, pages shelf) record2 {
-	rec := record2{Address: at, Heads: s.Heads, Used: s.Used, Withdrawn: s.Withdrawn, Ended: s.Ended}
+	rec := record2{Address: at, Heads: s.Heads, Used: s.Used, Withdrawn: s.Withdrawn, Ended: s.Ended, Runs: s.Runs}
 	for _, e := range s.Entries {
 		o := e.Outcome
 		stored := storedOutcome{
@@ -132,7 +133,7 @@ func newRecord(at Address, s State, pages shelf) record2 {
 }
 
 func (rec record2) state(signed bool, pages shelf) State {
-	s := State{Heads: rec.Heads, Used: rec.Used, Withdrawn: rec.Withdrawn, Ended: rec.Ended}
+	s := State{Heads: rec.Heads, Used: rec.Used, Withdrawn: rec.Withdrawn, Ended: rec.Ended, Runs: rec.Runs}
 	s.Heads = slices.DeleteFunc(s.Heads, func(h Head) bool { return max(h.Version, h.Failures) > maxCount })
 	for i := range s.Withdrawn {
 		s.Withdrawn[i].Trusted = s.Withdrawn[i].Trusted && signed

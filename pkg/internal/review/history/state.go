@@ -17,6 +17,8 @@ type State struct {
 	Used      []UsedAppeal
 	Withdrawn []Withdrawal
 	Ended     []EndedOverride
+	// Runs has each run that paid for something, failed, or changed how a head stands.
+	Runs []Tally
 }
 
 // A Store keeps the state of one pull request between runs.
@@ -42,6 +44,8 @@ type Head struct {
 	NoReuse bool `json:"no_reuse,omitempty"`
 
 	Status review.Status `json:"status"`
+	// Target is the branch that the run took it into, or "" for the default branch.
+	Target string `json:"target,omitempty"`
 	// Passed is set if the head's own run gave it green.
 	Passed bool `json:"passed,omitempty"`
 	// Failures counts its runs that ended FAILED.
@@ -49,6 +53,18 @@ type Head struct {
 	// AutoMerge is set once a run has meant to enable auto-merge for it.
 	AutoMerge bool `json:"auto_merge,omitempty"`
 }
+
+// Into returns the head with the pull request's target.
+func (h Head) Into(pr review.PullRequest) Head {
+	if h.Target = pr.Target; pr.IntoDefault() {
+		h.Target = ""
+	}
+	return h
+}
+
+// Holds reports whether all that is known of the head is about the pull request's
+// present target. Against another, the same commit is another change.
+func (h Head) Holds(pr review.PullRequest) bool { return h.Version == 0 || h == h.Into(pr) }
 
 // AppealKind is a way to answer a rejection without changing the code.
 type AppealKind string
@@ -111,6 +127,7 @@ func (s State) Join(t State) State {
 		Ended: union(s.Ended, t.Ended, func(e EndedOverride) string { return e.Head }, func(a, b EndedOverride) EndedOverride {
 			return greater(a, b, cmp.Compare(a.Comment, b.Comment))
 		}),
+		Runs: union(s.Runs, t.Runs, Tally.key, lastTally),
 	}
 }
 
@@ -121,7 +138,8 @@ func (s State) Covers(t State) bool {
 		all(t.Heads, s.Heads, func(a, b Head) bool { return a.key() == b.key() && a.Version >= b.Version }) &&
 		all(t.Used, s.Used, func(a, b UsedAppeal) bool { return a == b }) &&
 		all(t.Withdrawn, s.Withdrawn, func(a, b Withdrawal) bool { return a.key() == b.key() }) &&
-		all(t.Ended, s.Ended, func(a, b EndedOverride) bool { return a.Head == b.Head && a.Comment >= b.Comment })
+		all(t.Ended, s.Ended, func(a, b EndedOverride) bool { return a.Head == b.Head && a.Comment >= b.Comment }) &&
+		all(latestRuns(t.Runs, fewRuns), s.Runs, func(a, b Tally) bool { return a.key() == b.key() })
 }
 
 // Head returns what is known of one commit of a pull request.

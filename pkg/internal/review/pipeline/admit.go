@@ -23,6 +23,11 @@ func Admit(ctx context.Context, env Env) (a handoff.Admission, err error) {
 	if a, err = env.identify(ctx); err != nil {
 		return a, err
 	}
+	if !a.PullRequest.IntoDefault() && !env.Target.Preview {
+		if a.Config, err = env.otherTarget(ctx, a); err != nil {
+			return a, err
+		}
+	}
 	state, err := env.Store.Load(ctx)
 	if err != nil {
 		return a, err
@@ -40,6 +45,11 @@ func Admit(ctx context.Context, env Env) (a handoff.Admission, err error) {
 	if a.Config, broken = env.Code.Open(ctx, a.PullRequest, a.Vouched); broken != nil && !fault.Is(broken, fault.Usage) {
 		return a, broken
 	}
+	if a.PullRequest.IntoDefault() {
+		if err := env.targeted(ctx, a); err != nil {
+			return a, err
+		}
+	}
 	switch {
 	case gate.FindOverride(s, env.rules(a)) != nil:
 		return a, nil
@@ -54,7 +64,7 @@ func Admit(ctx context.Context, env Env) (a handoff.Admission, err error) {
 	if a, err = env.prepare(ctx, a); err != nil {
 		return a, err
 	}
-	a.Rebuttal = s.Rebuttal(env.rules(a))
+	a.Rebuttals = s.Rebuttals(env.rules(a))
 	if link := gate.Link(state, env.situation(a), env.rules(a)); link != nil && link.Round.Hashes != a.Change.Hashes && len(a.Change.Batches) > 0 {
 		if a.Push, err = env.Code.Push(ctx, link.Round.Commits, link.Round.Hashes); err != nil {
 			env.Info("this round reviews the whole change: " + err.Error())
@@ -68,7 +78,7 @@ func Admit(ctx context.Context, env Env) (a handoff.Admission, err error) {
 func (env Env) identify(ctx context.Context) (a handoff.Admission, err error) {
 	a.Config = config.DefaultFile()
 	if a.PullRequest, err = env.thread.look(ctx); err == nil && !env.Target.Preview {
-		err = gate.Eligible(a.PullRequest, env.thread.head)
+		err = cmp.Or(gate.Eligible(a.PullRequest, env.thread.head), env.thread.retargeted())
 	}
 	a.PullRequest.Head, a.Change.Commits.Head = env.thread.head, env.thread.head
 	return a, err
@@ -83,7 +93,7 @@ func (env Env) authorise(s gate.Snapshot, r gate.Rules) error {
 
 // prepare is the one place where a change is made. The code must be open.
 func (env Env) prepare(ctx context.Context, a handoff.Admission) (handoff.Admission, error) {
-	c, err := env.Code.Compare(ctx, a.PullRequest, a.Config)
+	c, err := env.Code.Compare(ctx, a.PullRequest, env.thread.known)
 	if err != nil {
 		return a, err
 	}

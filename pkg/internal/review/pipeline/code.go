@@ -10,10 +10,12 @@ import (
 	"github.com/org/review/pkg/internal/base/scrub"
 	"github.com/org/review/pkg/internal/base/workspace"
 	"github.com/org/review/pkg/internal/change/deps"
+	"github.com/org/review/pkg/internal/change/extends"
 	"github.com/org/review/pkg/internal/change/git"
 	"github.com/org/review/pkg/internal/change/prepare"
 	"github.com/org/review/pkg/internal/config"
 	"github.com/org/review/pkg/internal/engine/meter"
+	"github.com/org/review/pkg/internal/github/host"
 	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/internal/review/gate"
 	"github.com/org/review/pkg/internal/review/handoff"
@@ -24,11 +26,14 @@ import (
 // Code is a pull request's files, and the reviewers that read them. Its methods are
 // called in this order. The story test has one that needs neither Git nor a model.
 type Code interface {
+	// Peek is Open for the configuration alone. It fetches nothing of the pull request's.
+	Peek(ctx context.Context, pr review.PullRequest) (config.File, error)
 	// Open returns the repository's configuration. If that is at fault, the error is a
-	// usage fault, and the defaults are returned with it. vouched is set if a writer
-	// stands behind the head.
+	// usage fault, and what is known without it is returned too. vouched is set if a
+	// writer stands behind the head.
 	Open(ctx context.Context, pr review.PullRequest, vouched bool) (config.File, error)
-	Compare(ctx context.Context, pr review.PullRequest, file config.File) (Comparison, error)
+	// Compare takes the history, whose rounds may know a better merge base than GitHub does.
+	Compare(ctx context.Context, pr review.PullRequest, s history.State) (Comparison, error)
 	// Push compares the change with an earlier round's. Any error means a review of the whole.
 	Push(ctx context.Context, previous review.Commits, hashes review.Hashes) (*review.Push, error)
 	Trace(ctx context.Context, s history.State) gate.Traces
@@ -52,7 +57,7 @@ type Comparison struct {
 type source struct {
 	// open opens the repository. It may be given files in dir.
 	open func(dir string) (*git.Repo, error)
-	// locate fetches the commits. Even with an error it returns the base, if it got that far.
+	// locate fetches the commits. Even with an error it returns the policy's, if it got that far.
 	locate func(context.Context, *git.Repo, review.PullRequest) (review.Commits, error)
 	// trusted says whether the pull request may choose its own prompts, under policy-source: merge.
 	trusted func(review.PullRequest) bool
@@ -76,6 +81,7 @@ type workbench struct {
 	commits review.Commits
 	// notLocated is why Compare will fail. Open holds it back, since an override needs only the base.
 	notLocated error
+	configured prepare.Configuration
 	prepared   *prepare.Prepared
 }
 
@@ -90,11 +96,8 @@ func (b *workbench) Open(ctx context.Context, pr review.PullRequest, vouched boo
 	if err := b.setUp(); err != nil {
 		return config.DefaultFile(), err
 	}
-	if wanted, _ := b.Inputs.ParsePasses(); b.warm(vouched) { // the inputs are checked
-		b.engines.Warm(ctx, wanted)
-	}
 	b.commits, b.notLocated = b.locate(ctx, b.repo, pr)
-	if b.commits.Base == "" || fault.Is(b.notLocated, fault.Superseded) {
+	if b.commits.Policy == "" || fault.Is(b.notLocated, fault.Superseded) {
 		return config.DefaultFile(), b.notLocated
 	}
 	file, err := b.config(ctx)
@@ -107,7 +110,33 @@ func (b *workbench) Open(ctx context.Context, pr review.PullRequest, vouched boo
 			err = b.notLocated
 		}
 	}
-	return file, err
+	if b.configured.Repairable() {
+		return b.repair(ctx, pr, err)
+	}
+	if err != nil {
+		return file, err
+	}
+	// Only now is it known which engines are wanted. They open while the change is prepared.
+	b.Inputs.Reviewing, b.engines.Inputs = b.configured.Inputs, b.configured.Inputs
+	if b.Adopted != nil {
+		b.Adopted(b.Inputs.Reviewing)
+	}
+	if wanted, _ := b.Inputs.ParsePasses(); b.warm(vouched) { // the inputs are checked
+		b.engines.Warm(ctx, wanted)
+	}
+	return file, nil
+}
+
+// repair lets an override pass the one change that mends an `extends` which cannot be read.
+func (b *workbench) repair(ctx context.Context, pr review.PullRequest, failure error) (config.File, error) {
+	commits, err := b.commits, b.notLocated
+	if commits.Head == "" { // a command's job has fetched only the policy
+		commits, err = prepare.Locate(ctx, b.repo, b.GitHub, pr)
+	}
+	if err != nil {
+		return b.configured.File, failure
+	}
+	return b.configured.Repair(ctx, b.repo, commits, failure)
 }
 
 // setUp clears away what this run and dead ones have left, and opens a new root and repository.
@@ -135,23 +164,35 @@ func (b *workbench) setUp() (err error) {
 	return err
 }
 
-func (b *workbench) config(ctx context.Context) (config.File, error) {
-	if err := b.repo.Fetch(ctx, b.commits.Base); err != nil {
+func (b *workbench) config(ctx context.Context) (_ config.File, err error) {
+	if err := b.repo.Fetch(ctx, b.commits.Policy); err != nil {
 		return config.DefaultFile(), err
 	}
-	file, err := prepare.Config(ctx, b.repo, b.Inputs.Reviewing, b.commits.Base)
-	for _, warning := range file.Warnings {
+	reader := extends.On(b.ServerURL, string(b.Inputs.GitHubToken), b.Inputs.Reviewing)
+	if b.repo.Clone != nil {
+		reader = extends.ForClone(b.repo.Root(), host.Flags{}, b.Inputs.Reviewing, b.Env)
+	}
+	reader.Scratch = b.root.Path()
+	b.configured, err = prepare.Configure(ctx, b.repo, b.Inputs.Reviewing, b.commits.Policy, reader)
+	for _, warning := range b.configured.File.Warnings {
 		b.Warn(warning)
 	}
-	return file, err
+	return b.configured.File, err
 }
 
-func (b *workbench) Compare(ctx context.Context, pr review.PullRequest, file config.File) (_ Comparison, err error) {
+func (b *workbench) Compare(ctx context.Context, pr review.PullRequest, s history.State) (_ Comparison, err error) {
 	if b.notLocated != nil {
 		return Comparison{}, b.notLocated
 	}
-	if b.prepared, err = prepare.Compare(ctx, b.repo, b.Inputs.Reviewing, b.commits, file, pr.Labels); err != nil {
+	if base := prepare.Beneath(ctx, b.repo, b.commits, s); base != b.commits.MergeBase {
+		b.Info("the target has the rest of this branch already, so the change is what follows " + review.Short(base))
+		b.commits.MergeBase = base
+	}
+	if b.prepared, err = prepare.Compare(ctx, b.repo, b.configured, b.commits, pr.Labels); err != nil {
 		return Comparison{}, err
+	}
+	for _, warning := range b.prepared.Warnings {
+		b.Warn(warning)
 	}
 	if b.landing != nil {
 		err = b.prepared.CheckLanding(ctx, b.landing.Parent, b.landing.Commit)

@@ -24,8 +24,9 @@ const (
 func (g *gitHub) Conversation(ctx context.Context, pr review.PullRequest) (Conversation, error) {
 	c, again := Conversation{Roles: map[int64]review.Role{}}, g.first != nil
 	if again {
-		c.Reviews, c.Roles, c.Siblings = g.first.Reviews, maps.Clone(g.first.Roles), g.first.Siblings
+		c.Reviews, c.Threads, c.Roles, c.Siblings = g.first.Reviews, g.first.Threads, maps.Clone(g.first.Roles), g.first.Siblings
 	}
+	outer := ctx
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() (err error) {
 		c.Self, err = g.client.Viewer(ctx)
@@ -35,7 +36,15 @@ func (g *gitHub) Conversation(ctx context.Context, pr review.PullRequest) (Conve
 		if c.Comments, err = g.Comments(ctx); err != nil {
 			return err
 		}
-		return g.readCommands(ctx, pr.Author, c.Comments, c.Roles)
+		if err := g.readRoles(ctx, pr.Author, c.Comments, c.Roles); err != nil {
+			return err
+		}
+		if slices.ContainsFunc(c.Comments, isOverride) {
+			if c.TargetChanged, err = g.client.TargetChanged(ctx, pr.NodeID); err != nil {
+				return err
+			}
+		}
+		return g.readEditors(ctx, c.Comments)
 	})
 	group.Go(func() (err error) {
 		if !again {
@@ -50,26 +59,50 @@ func (g *gitHub) Conversation(ctx context.Context, pr review.PullRequest) (Conve
 	})
 	if !again || g.ownReviews {
 		group.Go(func() (err error) {
-			c.Reviews, err = g.reviews(ctx, g.number)
+			if c.Reviews, err = g.reviews(ctx, g.number); err == nil {
+				c.Threads = g.threads(ctx, c.Reviews)
+			}
 			return err
 		})
 	}
 	err := group.Wait()
+	if err == nil {
+		var replies []review.Comment
+		for _, t := range c.Threads {
+			replies = append(replies, t.Comments[1:]...)
+		}
+		err = g.readRoles(outer, pr.Author, replies, c.Roles)
+	}
 	if err == nil && !again {
 		g.first = &c
 	}
 	return c, err
 }
 
-// readCommands finds who may give the commands, and who has edited them.
-func (g *gitHub) readCommands(ctx context.Context, author review.User, comments []review.Comment, roles map[int64]review.Role) error {
-	var nodes []string
+func isOverride(c review.Comment) bool {
+	cmd, _ := command.Parse(c.Body)
+	return cmd.Name == command.Override
+}
+
+// threads reads the review threads, if any can be a finding's. Without them a rebuttal
+// goes unheard, which turns nothing green, so a failure is a warning.
+func (g *gitHub) threads(ctx context.Context, reviews []review.Review) []review.Thread {
+	if !slices.ContainsFunc(reviews, func(r review.Review) bool { return review.Hidden(r.Body, review.HeaderLine) != "" }) {
+		return nil
+	}
+	threads, err := g.client.Threads(ctx, g.number)
+	if err != nil && ctx.Err() == nil {
+		g.warn("the findings' threads are neither heard nor answered: " + explain(err))
+	}
+	return threads
+}
+
+// readRoles finds the role of the author, and of those who give commands.
+func (g *gitHub) readRoles(ctx context.Context, author review.User, comments []review.Comment, roles map[int64]review.Role) error {
 	commanders := map[command.Name][]review.User{}
 	for _, c := range comments {
-		if cmd, ok := command.Parse(c.Body); ok {
-			if nodes = append(nodes, c.NodeID); !slices.Contains(commanders[cmd.Name], c.Author) {
-				commanders[cmd.Name] = append(commanders[cmd.Name], c.Author)
-			}
+		if cmd, ok := command.Parse(c.Body); ok && !slices.Contains(commanders[cmd.Name], c.Author) {
+			commanders[cmd.Name] = append(commanders[cmd.Name], c.Author)
 		}
 	}
 	users := []review.User{author}
@@ -93,6 +126,17 @@ func (g *gitHub) readCommands(ctx context.Context, author review.User, comments 
 			return err
 		}
 		roles[user.ID] = role
+	}
+	return nil
+}
+
+// readEditors marks the commands that someone other than their author has edited.
+func (g *gitHub) readEditors(ctx context.Context, comments []review.Comment) error {
+	var nodes []string
+	for _, c := range comments {
+		if _, ok := command.Parse(c.Body); ok {
+			nodes = append(nodes, c.NodeID)
+		}
 	}
 	editors, err := g.client.Editors(ctx, nodes)
 	for i, c := range comments {

@@ -54,7 +54,7 @@ func (env Env) describe(ctx context.Context, code *workbench) (a handoff.Admissi
 	defer passes.Recover(&err)
 	if a, err = env.identify(ctx); fault.Is(err, fault.Ineligible) {
 		pr := env.thread.live
-		pr.Draft, pr.Target = false, pr.Repository.DefaultBranch
+		pr.Draft = false
 		err = gate.Eligible(pr, env.thread.head)
 	}
 	if err == nil {
@@ -107,6 +107,6 @@ func (p Pipeline) Decline(ctx context.Context, number int, commentID int64, why 
 		env.Warn("could not say why nothing was run: " + explain(err))
 		return nil
 	}
-	env.reply(ctx, commentID, "Nothing was run: "+render.Inline(why.Cause)+".")
+	env.reply(ctx, gate.Said{ID: commentID}, "Nothing was run: "+render.Inline(why.Cause)+".")
 	return env.thread.written
 }

@@ -53,7 +53,7 @@ func (p Pipeline) scrubbing() Pipeline {
 // resolve is the one place that turns the inputs and the target into a mode.
 func (p Pipeline) resolve(target Target, host Host, code Code) Env {
 	in := p.Inputs
-	t := &thread{host: host, head: target.Head, run: p.Run.ID, advisory: in.Advisory, warn: p.Warn}
+	t := &thread{host: host, head: target.Head, target: target.Into, run: p.Run.ID, advisory: in.Advisory, warn: p.Warn}
 	env := Env{
 		Pipeline: p, Target: target, Code: code, thread: t, scrub: scrub.New(in.Secrets()...),
 		entry: strings.ToLower(rand.Text()[:10]), began: time.Now(), checkpoints: true, retry: review.RetryHint,
@@ -66,7 +66,7 @@ func (p Pipeline) resolve(target Target, host Host, code Code) Env {
 	}
 	env.Store, env.Sinks = t, sinks(in, target.queued != nil)
 	if !in.Advisory {
-		t.key = history.NewKey(string(in.SigningKey), string(in.APIKey))
+		t.key = history.NewKey(string(in.SigningKey), string(cmp.Or(in.APIKey, in.OpenAIAPIKey, in.AnthropicAPIKey)))
 	}
 	if in.DryRun { // each write is printed once, at the end
 		t.host, env.checkpoints = printing{host, p.Info}, false
@@ -100,10 +100,10 @@ func sinks(in config.Inputs, queued bool) []publish.Sink {
 	case to.Comments:
 		list = append(list, publish.Aggregate{})
 	default:
-		reviews.Instead = publish.Aggregate{}
+		reviews.Alone = true
 	}
 	if to.Review {
-		list = append(list, reviews)
+		list = append(list, reviews, publish.Threads{})
 	}
 	if to.Status && !in.Advisory && !queued {
 		list = append(list, publish.Status{})
@@ -121,12 +121,15 @@ func (env Env) rules(a handoff.Admission) gate.Rules {
 	rules := config.Rules(env.Inputs, a.Config)
 	rules.Passes, rules.AnyReviewers = a.Passes, env.Target.queued != nil
 	rules.Reuse = rules.Reuse || env.Target.Preview // its store has only what it should reuse
+	if env.Target.Preview {                         // nobody can appeal in it, and the gate will not count its rounds
+		rules.MaxAppeals, rules.ConvergeAfter = 0, 0
+	}
 	rules.Strictness = cmp.Or(env.Target.Strictness, rules.Strictness)
 	return rules
 }
 
-// situation has the description and the rebuttal as they were admitted: an appeal
+// situation has the description and the rebuttals as they were admitted: an appeal
 // that comes during a review is not heard in it.
 func (env Env) situation(a handoff.Admission) gate.Situation {
-	return gate.Situation{PullRequest: a.PullRequest, Entry: env.entry, Run: env.Run, Rebuttal: a.Rebuttal, Push: a.Push}.Of(a.Change)
+	return gate.Situation{PullRequest: a.PullRequest, Entry: env.entry, Run: env.Run, Rebuttals: a.Rebuttals, Push: a.Push}.Of(a.Change)
 }

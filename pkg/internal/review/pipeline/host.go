@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/org/review/pkg/internal/github"
 	"github.com/org/review/pkg/internal/review"
@@ -19,8 +20,8 @@ type Host interface {
 	Conversation(ctx context.Context, pr review.PullRequest) (Conversation, error)
 	// Comments is the quick part of Conversation.
 	Comments(ctx context.Context) ([]review.Comment, error)
-	// SharingHead lists the other open pull requests that have this head.
-	SharingHead(ctx context.Context, head string) ([]int, error)
+	// Others lists the repository's other open pull requests.
+	Others(ctx context.Context) ([]review.PullRequest, error)
 	// Declined reports whether a person has ever turned auto-merge off here by hand.
 	Declined(ctx context.Context, pr review.PullRequest) (bool, error)
 	// Write returns the comment or review that it made, if any. pr has the head that the run is for.
@@ -33,6 +34,10 @@ type Conversation struct {
 	Self     review.User
 	Comments []review.Comment
 	Reviews  []review.Review
+	// Threads are read only once a review of the gate's has been submitted.
+	Threads []review.Thread
+	// TargetChanged is read only if someone has commented an override.
+	TargetChanged time.Time
 	// Roles has the role of the author, and of those who gave commands.
 	Roles map[int64]review.Role
 	// Siblings are the other unmerged pull requests from the same branch, and Earlier
@@ -48,6 +53,8 @@ type gitHub struct {
 	info, warn func(string)
 	// ownReviews is set if we submit reviews, which can then change during a run.
 	ownReviews bool
+	// mayNotResolve is set once GitHub has refused to resolve a thread.
+	mayNotResolve bool
 	// first is the first Conversation. Later ones read again only what can have changed.
 	first *Conversation
 }
@@ -65,14 +72,9 @@ func (g *gitHub) Comments(ctx context.Context) ([]review.Comment, error) {
 	return g.client.Comments(ctx, g.number)
 }
 
-func (g *gitHub) SharingHead(ctx context.Context, head string) (numbers []int, err error) {
-	open, err := g.client.OpenWithHead(ctx, head)
-	for _, pr := range open {
-		if pr.Number != g.number {
-			numbers = append(numbers, pr.Number)
-		}
-	}
-	return numbers, err
+func (g *gitHub) Others(ctx context.Context) ([]review.PullRequest, error) {
+	open, err := g.client.Open(ctx)
+	return slices.DeleteFunc(open, func(pr review.PullRequest) bool { return pr.Number == g.number }), err
 }
 
 // Declined leaves out the times that GitHub turned auto-merge off by itself, which it
@@ -109,6 +111,14 @@ func (g *gitHub) Write(ctx context.Context, pr review.PullRequest, w publish.Wri
 		}
 	case publish.React:
 		err = gh.ReactToComment(ctx, w.ID, github.Eyes)
+	case publish.ReactInThread:
+		err = gh.ReactToReviewComment(ctx, w.ID, github.Eyes)
+	case publish.Answer:
+		_, err = gh.ReplyInThread(ctx, g.number, w.ID, w.Body)
+	case publish.Resolve:
+		g.resolve(ctx, gh.ResolveThread, w.NodeID)
+	case publish.Unresolve:
+		g.resolve(ctx, gh.UnresolveThread, w.NodeID)
 	case publish.Rerun:
 		if err = gh.Rerun(ctx, github.Run{ID: w.ID, Attempt: w.Attempt}); err == nil {
 			g.info(fmt.Sprintf("started run %d again", w.ID))
@@ -117,6 +127,18 @@ func (g *gitHub) Write(ctx context.Context, pr review.PullRequest, w publish.Wri
 		err = fmt.Errorf("unknown action %q", w.Action)
 	}
 	return made, err
+}
+
+// resolve takes `contents: write`, which most workflows do well not to give. The reply in
+// the thread has said what there is to say, so a refusal is no warning.
+func (g *gitHub) resolve(ctx context.Context, set func(context.Context, string) error, thread string) {
+	if g.mayNotResolve {
+		return
+	}
+	if err := set(ctx, thread); err != nil {
+		g.mayNotResolve = true
+		g.info("threads are left for a person to resolve: " + explain(err))
+	}
 }
 
 func (g *gitHub) submit(ctx context.Context, pr review.PullRequest, w publish.Write) (review.Comment, error) {

@@ -8,14 +8,23 @@ import (
 	"github.com/org/review/pkg/internal/review"
 )
 
+// A WorkKeeper is a Store that also keeps the Git objects of uncommitted work, which
+// the repository does not get. A later round needs them, to see what was edited.
+type WorkKeeper interface {
+	// KeepWork takes a commit's own objects from a directory, and adds the last round's.
+	KeepWork(ctx context.Context, objects, commit string)
+}
+
 // Local reviews the work in a local repository, committed or not, against a base.
-// An empty base is the repository's default branch.
-func (p Pipeline) Local(ctx context.Context, dir, base string) Result {
+// An empty base is the repository's default branch. Policy is read at policyAt, or else at the base.
+func (p Pipeline) Local(ctx context.Context, dir, base, policyAt string) Result {
 	p = p.scrubbing()
 	clone := &clone{dir: dir, base: base}
 	defer clone.close()
 	code := &workbench{Pipeline: p, source: source{
-		open: clone.handOver, locate: locateWork,
+		open: clone.handOver, locate: func(ctx context.Context, repo *git.Repo, pr review.PullRequest) (review.Commits, error) {
+			return p.locateWork(ctx, repo, pr.Target, cmp.Or(policyAt, pr.Target))
+		},
 		trusted: func(review.PullRequest) bool { return true }, warm: func(bool) bool { return true },
 	}}
 	return whole(ctx, p.resolve(Target{Preview: true}, clone, code))
@@ -52,10 +61,16 @@ func (c *clone) close() {
 	}
 }
 
-func locateWork(ctx context.Context, repo *git.Repo, pr review.PullRequest) (review.Commits, error) {
-	commits, err := Ends(repo, pr.Target, "HEAD")
+func (p Pipeline) locateWork(ctx context.Context, repo *git.Repo, base, policyAt string) (review.Commits, error) {
+	commits, err := Ends(repo, base, "HEAD")
+	if err == nil {
+		commits.Policy, err = repo.Resolve(policyAt)
+	}
 	if err == nil {
 		commits.Head, err = repo.Worktree(ctx)
+	}
+	if keeper, keeps := p.Store.(WorkKeeper); keeps && err == nil {
+		keeper.KeepWork(ctx, repo.ScratchObjects(), commits.Head)
 	}
 	if err == nil {
 		// In the middle of a merge, the work has the other side's history too.

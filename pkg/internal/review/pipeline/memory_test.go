@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -39,7 +40,7 @@ type content struct {
 
 func (c *content) change(head string) review.Change {
 	change := review.Change{
-		Commits: review.Commits{Base: "base", Head: head},
+		Commits: review.Commits{Policy: "base", Base: "base", Head: head},
 		Hashes:  review.Hashes{Content: fmt.Sprint("content ", c.id), Policy: "policy", Reviewers: "reviewers"},
 	}
 	for file, blob := range c.blobs {
@@ -53,10 +54,10 @@ func (c *content) change(head string) review.Change {
 // finding reports defect n, in words that do not compress.
 func finding(n int, severity verdict.Severity) review.Finding {
 	f := verdict.Finding{
-		Title: fmt.Sprint("Defect ", n), Severity: severity, Category: verdict.Correctness, Path: fmt.Sprint(n % 2), Line: 1, EndLine: 1,
+		Title: fmt.Sprint("Defect ", n), Severity: severity, Category: verdict.Correctness, Path: fmt.Sprint(n % 2), Line: n, EndLine: n,
 		Evidence: review.Hash("quote", fmt.Sprint(n)), Explanation: review.Hash("why", fmt.Sprint(n)) + review.Hash("how", fmt.Sprint(n)),
 	}
-	return review.Finding{ID: review.FindingID(f), Finding: f, Verified: true, Lines: fmt.Sprint(n), Commit: fmt.Sprint(n)}
+	return review.Finding{ID: review.FindingID(f), Finding: f, Verified: true, Lines: fmt.Sprint(n)}
 }
 
 func defectOf(f review.Finding) (n int) {
@@ -80,7 +81,10 @@ type player struct {
 }
 
 func (p *player) PullRequest(context.Context) (review.PullRequest, error) {
-	p.turn()
+	if p.turn(); p.target == "" {
+		p.target, p.content = p.pr.Target, cmp.Or(p.against[p.head+p.pr.Target], p.content)
+	}
+	p.lastTarget = p.pr.Target
 	return p.pr, nil
 }
 
@@ -95,10 +99,10 @@ func (p *player) Conversation(ctx context.Context, _ review.PullRequest) (Conver
 	comments, err := p.Comments(ctx)
 	p.loads = append(p.loads, p.tick())
 	roles := map[int64]review.Role{author.ID: review.RoleWrite, maintainer.ID: review.RoleMaintain}
-	return Conversation{Self: us, Comments: comments, Reviews: slices.Clone(p.reviews), Roles: roles}, err
+	return Conversation{Self: us, Comments: comments, Reviews: slices.Clone(p.reviews), Threads: slices.Clone(p.threads), TargetChanged: p.targetChanged, Roles: roles}, err
 }
 
-func (p *player) SharingHead(context.Context, string) ([]int, error)         { return nil, nil }
+func (p *player) Others(context.Context) ([]review.PullRequest, error)       { return nil, nil }
 func (p *player) Declined(context.Context, review.PullRequest) (bool, error) { return false, nil }
 
 func (p *player) Write(_ context.Context, _ review.PullRequest, w publish.Write) (made review.Comment, _ error) {
@@ -109,6 +113,7 @@ func (p *player) Write(_ context.Context, _ review.PullRequest, w publish.Write)
 	}
 	switch w.Action {
 	case publish.Create:
+		p.posted(p.sighting, w)
 		made = p.say(us, w.Body)
 	case publish.Edit:
 		i := slices.IndexFunc(p.comments, func(c review.Comment) bool { return c.ID == w.ID })
@@ -118,6 +123,15 @@ func (p *player) Write(_ context.Context, _ review.PullRequest, w publish.Write)
 	case publish.Submit:
 		made = review.Comment{ID: int64(p.tick()), Author: us, Body: w.Body}
 		p.reviews = append(p.reviews, review.Review{Comment: made, State: w.State})
+		for _, c := range w.Inline {
+			id := p.tick()
+			p.threads = append(p.threads, review.Thread{NodeID: fmt.Sprint(id), Comments: []review.Comment{{ID: int64(id), Author: us, Body: c.Body}}})
+		}
+	case publish.Answer:
+		t := &p.threads[slices.IndexFunc(p.threads, func(t review.Thread) bool { return t.Comments[0].ID == w.ID })]
+		t.Comments = append(slices.Clip(t.Comments), review.Comment{ID: int64(p.tick()), Author: us, Body: w.Body})
+	case publish.Resolve, publish.Unresolve:
+		p.threads[slices.IndexFunc(p.threads, func(t review.Thread) bool { return t.NodeID == w.NodeID })].Resolved = w.Action == publish.Resolve
 	case publish.Dismiss:
 		p.reviews[slices.IndexFunc(p.reviews, func(r review.Review) bool { return r.ID == w.ID })].State = review.Dismissed
 	case publish.EnableAutoMerge:
@@ -126,7 +140,9 @@ func (p *player) Write(_ context.Context, _ review.PullRequest, w publish.Write)
 		p.pr.AutoMergeBy = review.User{}
 	}
 	if w.Action == publish.EnableAutoMerge || w.State == "success" || w.State == "APPROVED" {
-		p.granted = true
+		if p.granted = true; p.target != "main" && w.State != "success" {
+			p.fail("%s, for a pull request into %s", w, p.target)
+		}
 	}
 	if w.Topic.HoldsRecord() {
 		p.recorded(p.sighting)
@@ -139,20 +155,22 @@ func (p *player) Open(context.Context, review.PullRequest, bool) (config.File, e
 	return p.file, nil
 }
 
-func (p *player) Compare(context.Context, review.PullRequest, config.File) (Comparison, error) {
+func (p *player) Peek(context.Context, review.PullRequest) (config.File, error) { return p.file, nil }
+
+func (p *player) Compare(context.Context, review.PullRequest, history.State) (Comparison, error) {
 	if !p.steady && p.random.IntN(25) == 0 {
 		return Comparison{}, fault.New("the fetch broke")
 	}
-	return Comparison{Change: p.content.change(p.head), Passes: bothPasses}, nil
+	return Comparison{Change: p.content.change(p.head), Passes: bothPasses, Anchors: map[string][]review.Span{"0": {{Last: 1 << 30}}, "1": {{Last: 1 << 30}}}}, nil
 }
 
 // Push fails now and then, as for a head that cannot be fetched.
 func (p *player) Push(_ context.Context, previous review.Commits, hashes review.Hashes) (*review.Push, error) {
-	was := p.heads[previous.Head]
-	if was == nil || !p.steady && p.random.IntN(6) == 0 {
+	i := slices.IndexFunc(p.contents, func(c *content) bool { return c.change("").Hashes == hashes })
+	if i < 0 || !p.steady && p.random.IntN(6) == 0 {
 		return nil, errors.New("it cannot be fetched")
 	}
-	push := &review.Push{Previous: previous, Hashes: hashes}
+	was, push := p.contents[i], &review.Push{Previous: previous, Hashes: hashes}
 	for file, batch := range p.content.change(p.head).Batches {
 		if batch.Digest += fmt.Sprint(" from ", was.blobs[file]); was.blobs[file] != p.content.blobs[file] {
 			push.Batches = append(push.Batches, batch)
@@ -187,7 +205,7 @@ func (p *player) Review(ctx context.Context, a handoff.Admission, tasks []review
 			result = p.weigh(tasks[i])
 			p.weighed(p.sighting, tasks[i], result)
 		} else {
-			result = p.answer(tasks[i], fileOf(a, tasks[i]), a.Work.Rebuttal != nil)
+			result = p.answer(tasks[i], fileOf(a, tasks[i]), len(a.Work.Rebuttals) > 0)
 			p.answered(p.sighting, a, tasks[i], result)
 		}
 		p.tell("    run %d: %s gives %s %v", p.number, result.Unit, result.Decision, result.Failure)
@@ -254,7 +272,7 @@ func (p *player) answer(task review.Task, file int, rebutted bool) review.Result
 	for _, n := range p.content.defects {
 		f := finding(n, verdict.Blocker)
 		if mine := n%2 == file && bothPasses[n/2%2].Name == task.Pass; mine && review.Index(task.Open, f.ID) < 0 && !chance(2) {
-			f.FromLatestPush = chance(5)
+			f.FromLatestPush, f.Commit = chance(5), p.head
 			r.Decision, r.Blockers = verdict.Reject, append(r.Blockers, f)
 		}
 	}

@@ -46,6 +46,8 @@ type Pipeline struct {
 	Info, Warn func(string)
 	// Permit, if set, is asked before any model is, and gives the meter to use.
 	Permit func(ctx context.Context, change review.Change, tasks []review.Task) (*meter.Meter, error)
+	// Adopted, if set, hears the inputs once config.yml has filled in its defaults. That is before Permit.
+	Adopted func(config.Reviewing)
 	// Store, if set, keeps a preview's history. A gate's is in its comments.
 	Store history.Store
 }
@@ -55,6 +57,8 @@ type Target struct {
 	Number int
 	// Head is the commit that the verdict is for; "" takes the current one.
 	Head string
+	// Into is the branch that the verdict is for; "" takes the current one.
+	Into string
 	// Privileged is set where the run has secrets whoever the author is, and so
 	// reviews only what is admitted.
 	Privileged bool

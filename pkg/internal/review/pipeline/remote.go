@@ -3,7 +3,6 @@ package pipeline
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 	"sync"
@@ -65,7 +64,7 @@ func (p Pipeline) remoteCode(target Target) *workbench {
 func (p Pipeline) locateAny(policyAt string) func(context.Context, *git.Repo, review.PullRequest) (review.Commits, error) {
 	return func(ctx context.Context, repo *git.Repo, pr review.PullRequest) (review.Commits, error) {
 		commits, err := prepare.LocateAny(ctx, repo, p.GitHub, pr)
-		commits.Base = cmp.Or(policyAt, commits.Base)
+		commits.Policy = cmp.Or(policyAt, commits.Policy)
 		return commits, err
 	}
 }
@@ -76,7 +75,7 @@ func checkCheckout(dir, head string) error {
 		return nil
 	}
 	commit, err := git.CheckoutHead(dir)
-	if errors.Is(err, git.ErrNoCheckout) || err == nil && prepare.IsMergeOf(commit, head) {
+	if err == nil && (commit.ID == "" || prepare.IsMergeOf(commit, head)) {
 		return nil
 	}
 	err = cmp.Or(err, fmt.Errorf("it is at %s", review.Short(commit.ID)))

@@ -4,11 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/org/review/pkg/internal/base/fault"
 	"github.com/org/review/pkg/internal/base/wait"
-	"github.com/org/review/pkg/internal/change/git"
-	"github.com/org/review/pkg/internal/change/prepare"
 	"github.com/org/review/pkg/internal/config"
 	"github.com/org/review/pkg/internal/github"
 	"github.com/org/review/pkg/internal/review"
@@ -23,14 +22,14 @@ const pushAnEmptyCommit = " Push an empty commit to start a new one."
 
 // Respond acts on the command in a comment, by rerunning the head's check. Where
 // the gate is a commit status there is no check, and this job does the review.
-func (p Pipeline) Respond(ctx context.Context, number int, commentID int64) Result {
+func (p Pipeline) Respond(ctx context.Context, number int, said gate.Said) Result {
 	scrubbing := p.scrubbing()
 	code := scrubbing.remoteCode(Target{Number: number})
 	code.locate, code.warm = locateTip, cold
 	env := scrubbing.resolve(Target{Number: number}, scrubbing.host(number), code)
 	env.thread.anyBot, env.thread.key = true, nil
 	to, _ := p.Inputs.Publishing() // the inputs are checked
-	c := commandJob{Env: env, code: code, commentID: commentID, ownReview: to.Status}
+	c := commandJob{Env: env, code: code, said: said, ownReview: to.Status}
 	reviewHere, err := c.respond(ctx)
 	code.Close()
 	if ctx.Err() != nil {
@@ -42,18 +41,11 @@ func (p Pipeline) Respond(ctx context.Context, number int, commentID int64) Resu
 	return env.unpublished(Skipped, env.current(), nil, err)
 }
 
-// locateTip finds only the default branch's tip, which has the configuration.
-func locateTip(ctx context.Context, repo *git.Repo, pr review.PullRequest) (review.Commits, error) {
-	branch := prepare.BranchRef(pr.Repository.DefaultBranch)
-	refs, err := repo.Refs(ctx, branch)
-	return review.Commits{Base: refs[branch]}, err
-}
-
 // A commandJob is the job that one comment has started.
 type commandJob struct {
 	Env
-	code      *workbench
-	commentID int64
+	code *workbench
+	said gate.Said
 	// ownReview is set where the gate is a status, so that there is no run to start again.
 	ownReview bool
 }
@@ -73,9 +65,12 @@ func (c commandJob) respond(ctx context.Context) (reviewHere bool, err error) {
 		if err != nil {
 			return false, err
 		}
+		if response.Answered && reacted { // by the run that this job waited for
+			return false, nil
+		}
 		if response.Heard && !reacted {
 			reacted = true
-			_ = c.thread.write(ctx, publish.Write{Action: publish.React, ID: c.commentID}) // it warns for itself
+			c.react(ctx)
 		}
 		switch {
 		case response.Wait:
@@ -85,13 +80,13 @@ func (c commandJob) respond(ctx context.Context) (reviewHere bool, err error) {
 		case response.Rerun:
 			response.Reply, err = c.rerun(ctx, run)
 		case response.Reply == "":
-			c.Info("nothing to do: the comment's author may not give this command, or it has been overtaken")
+			c.Info("nothing to do: the comment's author may not give this command, or it is in a thread that is not a finding's")
 		}
 		if errors.Is(err, github.ErrRunActive) { // another command's job was quicker
 			response.Wait, err = true, wait.For(ctx, firstLook)
 		}
 		if err != nil || !response.Wait {
-			c.reply(ctx, c.commentID, response.Reply)
+			c.reply(ctx, c.said, response.Reply)
 			return false, err
 		}
 	}
@@ -114,29 +109,33 @@ func (c commandJob) decide(ctx context.Context) (run github.Run, _ gate.Response
 	if err != nil && !fault.Is(err, fault.Usage) {
 		return run, gate.Response{}, err
 	}
+	rules := config.Rules(c.Inputs, file)
+	if err := c.thread.readOthers(ctx, rules.Targets); err != nil {
+		return run, gate.Response{}, err
+	}
 	check := gate.StatusCheck(s)
 	if !c.ownReview {
 		if run, check, err = c.check(ctx, runs); err != nil {
 			return run, gate.Response{}, err
 		}
 	}
-	return run, gate.Respond(s, c.commentID, c.head(ctx), check, config.Rules(c.Inputs, file)), nil
+	return run, gate.Respond(c.thread.snapshot(), c.said, c.head(ctx), check, rules), nil
 }
 
 // head returns what is known of the current head. If the default branch has moved
-// since it was rejected, the policy may have changed, and a rerun would then review it
-// afresh. Only preparing the change again can tell.
+// since it was rejected, or the policy is shared, that may have changed, and a rerun would
+// then review it afresh. Only preparing the change again can tell.
 func (c commandJob) head(ctx context.Context) history.Head {
 	pr := c.thread.live
 	h := c.thread.known.Head(pr.Number, pr.Head)
-	if h.Status != review.Reject || h.Base == c.code.commits.Base {
+	if h.Status != review.Reject || h.Base == c.code.commits.Policy && len(c.code.configured.Shared) == 0 {
 		return h
 	}
 	code := c.remoteCode(c.Target)
 	code.warm = cold
 	defer code.Close()
-	if file, err := code.Open(ctx, pr, true); err == nil {
-		if now, err := code.Compare(ctx, pr, file); err == nil { // if not, the record is the best that is known
+	if _, err := code.Open(ctx, pr, true); err == nil {
+		if now, err := code.Compare(ctx, pr, c.thread.known); err == nil { // if not, the record is the best that is known
 			h.ContentKey = now.Change.Hashes.ContentKey()
 		}
 	}
@@ -160,9 +159,26 @@ func (env Env) current() handoff.Admission {
 	return handoff.Admission{PullRequest: env.thread.live, Change: review.Change{Commits: review.Commits{Head: env.thread.head}}}
 }
 
-func (env Env) reply(ctx context.Context, commentID int64, line string) {
-	if line != "" {
-		env.Info(line)
-		_ = env.thread.apply(ctx, publish.Reply(env.notice(env.current()), env.thread.observed(), commentID, line)) // a comment warns for itself
+func (c commandJob) react(ctx context.Context) {
+	w := publish.Write{Action: publish.React, ID: c.said.ID}
+	if c.said.InThread {
+		w.Action = publish.ReactInThread
 	}
+	_ = c.thread.write(ctx, w) // it warns for itself
+}
+
+// reply answers a command where it was given.
+func (env Env) reply(ctx context.Context, to gate.Said, line string) {
+	if line == "" {
+		return
+	}
+	env.Info(line)
+	e := env.notice(env.current())
+	writes := publish.Reply(e, env.thread.observed(), to.ID, line)
+	for _, d := range env.thread.discussions() {
+		if to.InThread && slices.ContainsFunc(d.Comments, func(c review.Comment) bool { return c.ID == to.ID }) {
+			writes = publish.ReplyInThread(e, d, to.ID, line)
+		}
+	}
+	_ = env.thread.apply(ctx, writes) // a comment warns for itself
 }

@@ -39,7 +39,10 @@ func (c commandJob) reviewRuns(ctx context.Context, runs []github.Run) ([]github
 	named := func(run github.Run) bool {
 		return slices.ContainsFunc(posts, func(p review.Post) bool { return p.Header.Run == run.ID })
 	}
-	runs = slices.DeleteFunc(runs, func(run github.Run) bool { return !named(run) && !startedBy(run, c.thread.live, c.thread.Siblings) })
+	runs = slices.DeleteFunc(runs, func(run github.Run) bool {
+		// A command in a thread has a run on the head too, which our reply may name.
+		return strings.HasPrefix(run.Event, "pull_request_review") || !named(run) && !startedBy(run, c.thread.live, c.thread.Siblings)
+	})
 	i := slices.IndexFunc(runs, named)
 	for j := 0; i < 0 && j < len(runs); j++ {
 		jobs, err := c.GitHub.Jobs(ctx, runs[j].ID)
@@ -65,7 +68,7 @@ func (c commandJob) reviewRuns(ctx context.Context, runs []github.Run) ([]github
 // GitHub does not say which did: another can have the same head, from another branch or
 // fork, or from this very branch into another target.
 func startedBy(run github.Run, pr review.PullRequest, siblings []review.PullRequest) bool {
-	byPullRequest := strings.HasPrefix(run.Event, "pull_request") && !strings.HasPrefix(run.Event, "pull_request_review")
+	byPullRequest := strings.HasPrefix(run.Event, "pull_request")
 	sameBranch := run.HeadBranch == pr.HeadBranch && (run.HeadRepositoryID == pr.HeadRepositoryID || min(run.HeadRepositoryID, pr.HeadRepositoryID) == 0)
 	return byPullRequest && sameBranch && !slices.ContainsFunc(siblings, func(other review.PullRequest) bool {
 		openThen := !run.Created.Before(other.Created) && (other.Open || !run.Created.After(other.Updated))

@@ -57,7 +57,7 @@ func Settle(ctx context.Context, env Env, a handoff.Admission, results review.Re
 }
 
 func cancelled(ctx context.Context) error {
-	return fault.New("the run was cancelled: %w", context.Cause(ctx)).Of(fault.Cancelled).Hintf(review.RetryHint)
+	return fault.New("the run was cancelled: %w", context.Cause(ctx)).Of(fault.Cancelled).Retryable()
 }
 
 // progress is what the results so far amount to, and what the history learns from them.
@@ -88,7 +88,7 @@ func (env Env) phase(a handoff.Admission, err error) publish.Phase {
 		return publish.NotAdmitted
 	case !fault.Is(err, fault.Ineligible):
 		return publish.Ended
-	case pr.Open && pr.Target != pr.Repository.DefaultBranch && publish.MayShowGreen(env.Sinks, pr):
+	case pr.Open && !pr.IntoDefault() && publish.MayShowGreen(env.Sinks, pr):
 		// The job's check turns red by itself. A status, an approval and auto-merge would stay.
 		return publish.Retargeted
 	}
@@ -125,6 +125,9 @@ func (env Env) confirm(ctx context.Context, a handoff.Admission, step gate.Step,
 	if !sound {
 		return step, nil
 	}
+	if err := env.targeted(ctx, a); err != nil {
+		return step, err
+	}
 	in := env.situation(a)
 	if in.Override = gate.FindOverride(s, rules); in.Override == nil {
 		if err := env.authorise(s, rules); err != nil {
@@ -137,7 +140,7 @@ func (env Env) confirm(ctx context.Context, a handoff.Admission, step gate.Step,
 		next.News = next.News.Join(step.News)
 		return next, nil
 	case a.Work == nil:
-		return step, fault.New("the pull request's history has changed since this head was admitted").Hintf(review.RetryHint)
+		return step, fault.New("the pull request's history has changed since this head was admitted").Retryable()
 	}
 	return step, nil // a unit has no verdict, and the outcome says which
 }
@@ -156,8 +159,11 @@ func (env Env) announce(ctx context.Context, phase publish.Phase, a handoff.Admi
 	e.Notes = plan.Notes
 	err = t.apply(ctx, plan.Revoke)
 	if err == nil || step.Outcome.Status == review.Failed {
-		t.learn(env.noteHead(e, a, seen))
+		t.learn(env.tallied(env.noteHead(e, a, seen), e))
 		err = cmp.Or(err, t.apply(ctx, plan.Tell))
+	}
+	if step.Outcome.Status == review.Accept { // an edit reads the pull request once more
+		err = cmp.Or(err, t.retargeted())
 	}
 	env.save(ctx, step.News)
 	for _, w := range plan.Grant {
@@ -180,8 +186,14 @@ func (env Env) observe(ctx context.Context, e publish.Ending) (seen publish.Obse
 		return seen, nil
 	}
 	if slices.Contains(env.Sinks, publish.Sink(publish.Status{})) {
-		if seen.SharedWith, err = t.host.SharingHead(ctx, t.head); err != nil {
+		others, err := t.host.Others(ctx) // GitHub's lookup by commit can miss those from forks
+		if err != nil {
 			return seen, err
+		}
+		for _, other := range others {
+			if other.Head == t.head {
+				seen.SharedWith = append(seen.SharedWith, other.Number)
+			}
 		}
 	}
 	if env.mergesOn(e) {
@@ -212,9 +224,12 @@ func (env Env) noteHead(e publish.Ending, a handoff.Admission, seen publish.Obse
 	switch queued := env.Target.queued != nil; {
 	case !e.Phase.Final(), queued && (e.Repeat || status == review.Failed):
 		return history.State{}
+	case h.Version > 0 && env.thread.retargeted() != nil: // that is for the new target's run to say
+		return history.State{}
 	case queued:
 		h.Status = status
 	default:
+		h = h.Into(a.PullRequest)
 		h.Status, h.Passed = status, status == review.Accept && len(seen.SharedWith) == 0
 		h.AutoMerge = h.AutoMerge || env.mergesOn(e) && !seen.Declined
 		if status == review.Failed && e.Phase == publish.Ended {
@@ -222,6 +237,16 @@ func (env Env) noteHead(e publish.Ending, a handoff.Admission, seen publish.Obse
 		}
 	}
 	return known.Noting(h)
+}
+
+// tallied adds the run's tally to the news. A tally is worth no write of its own, so a
+// run that has nothing else to record gets none.
+func (env Env) tallied(news history.State, e publish.Ending) history.State {
+	if len(news.Heads) > 0 || env.thread.loaded && !env.thread.stored.Covers(env.thread.known) {
+		t := history.Tally{Entry: env.entry, PullRequest: e.PullRequest.Number, At: time.Now().Unix(), Head: review.Short(e.PullRequest.Head), Round: e.Round}
+		news.Runs = []history.Tally{t.Counting(e.Outcome)}
+	}
+	return news
 }
 
 // save warns if the history cannot be stored. The verdict holds all the same.
@@ -236,12 +261,13 @@ func (env Env) ending(phase publish.Phase, a handoff.Admission, step gate.Step) 
 	s, rules := env.thread.snapshot(), env.rules(a)
 	e := publish.Ending{
 		Phase: phase, View: env.view(a, step), RoundID: step.Round.ID, Scrub: env.scrub,
+		Appealed: len(step.Round.Appeals) > 0, Open: history.Blockers(s.State.Open()),
 		NoMerge:    gate.MayMerge(s, a.Change, step.Outcome, rules),
 		Approvable: a.Config.Merge == config.ByAgent && s.Writer(a.PullRequest.Author),
 		Repeat:     env.Target.queued != nil && a.Work == nil && step.Outcome.Status != review.Failed,
 	}
 	if env.thread.loaded {
-		e.MayOverride = rules.Override != review.RoleNone && !step.Outcome.Ended(fault.Ineligible)
+		e.MayOverride = rules.Override != review.RoleNone && !step.Outcome.Ended(fault.Ineligible) && !step.Outcome.Ended(fault.SharedHead)
 		e.MayRebut = gate.MayRebut(s.State, step.Round.ContentKey, rules)
 	}
 	return e

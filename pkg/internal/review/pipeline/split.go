@@ -42,10 +42,11 @@ func (p Pipeline) AdmitStage(ctx context.Context, target Target) Result {
 func (p Pipeline) ReviewStage(ctx context.Context, target Target) Result {
 	a, digest, err := p.readAdmission(target)
 	p = p.scrubbing()
+	p.Inputs.SharedAt = a.Change.Shared
 	code := p.remoteCode(target)
 	code.locate = func(ctx context.Context, repo *git.Repo, _ review.PullRequest) (review.Commits, error) {
 		c := a.Change.Commits
-		return c, repo.Fetch(ctx, c.Base, c.MergeBase, c.Head, c.Merge)
+		return c, repo.Fetch(ctx, c.Policy, c.Base, c.MergeBase, c.Head, c.Merge)
 	}
 	env := p.resolve(target, p.host(target.Number), code)
 	defer code.Close()
@@ -93,6 +94,7 @@ func (env Env) reviewAgain(ctx context.Context, a handoff.Admission) (review.Rep
 func (p Pipeline) PublishStage(ctx context.Context, target Target) Result {
 	env := p.onGitHub(target)
 	a, digest, err := p.readAdmission(target)
+	env.thread.target = a.PullRequest.Target
 	a, err = env.takeOver(ctx, a, err)
 	var results review.Report
 	if err == nil {
@@ -158,7 +160,7 @@ func (env Env) readReports(a handoff.Admission, digest string) (review.Report, e
 		return nil, nil
 	}
 	results, err := handoff.Gather(env.Inputs.InputDir, handoff.Expected{
-		Admission: digest, Commits: a.Change.Commits, Previous: a.Work.Round.Previous.Head, Passes: a.Passes, Tasks: missing,
+		Admission: digest, Commits: a.Change.Commits, Previous: a.Work.Round.Previous.Head, Passes: a.Passes, Tasks: missing, RulePages: a.RulePages(),
 	})
 	for i := range results {
 		results[i] = reviewer.Scrubbed(results[i], env.scrub)
@@ -167,6 +169,9 @@ func (env Env) readReports(a handoff.Admission, digest string) (review.Report, e
 		f := fault.From(fmt.Errorf("the review stage left no usable result: %w", err)).Of("")
 		f.Hint = cmp.Or(f.Hint, "see the review job's log, and "+rerunAll)
 		return results, f
+	}
+	if env.Inputs.Reviewing, _, err = env.Inputs.Adopt(a.Config.Inputs.Budget()); err != nil {
+		return results, err
 	}
 	// Each shard kept to the budget by itself.
 	switch spent := results.Spent(); {

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"flag"
@@ -11,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/org/review/pkg/internal/config"
 	"github.com/org/review/pkg/internal/review"
@@ -26,12 +28,15 @@ var (
 )
 
 // TestStory is the gate's specification. Each seed is the life of one pull request:
-// pushes, appeals, overrides, forgeries, failures and overlapping runs, in every mode,
+// pushes, changes of target, appeals, overrides, forgeries, failures and overlapping runs, in every mode,
 // through the real Admit, Review and Settle. witness_test.go has what must hold:
 //
 //   - No green without an approval of that content, or a valid override.
 //   - No open blocker leaves without being fixed or withdrawn.
-//   - No finished unit is paid for twice under a key.
+//   - No finished unit is paid for twice under a key, while the record has room for it.
+//   - No green outlasts a change of target, and only the default branch gets auto-merge or an approval.
+//   - A round that hears one new rebuttal hears all.
+//   - A finding has one thread, which is open while it blocks. A new verdict comment has news.
 //
 // And this file:
 //
@@ -41,7 +46,7 @@ var (
 func TestStory(t *testing.T) {
 	count := *seeds
 	if count == 0 {
-		count = map[bool]int{true: 30, false: 300}[testing.Short()]
+		count = map[bool]int{true: 15, false: 300}[testing.Short()]
 	}
 	raced := 0
 	for seed := *firstSeed; seed < *firstSeed+count; seed++ {
@@ -71,17 +76,23 @@ type story struct {
 	time                   int
 
 	signs, reuses, overlaps, forged bool
-	file                            config.File
+	// crossed is set once the target has changed under a run. Without a concurrency group, that
+	// run can note the head after the next one has, and so mislead a command's job.
+	crossed       bool
+	targetChanged time.Time
+	file          config.File
 	// size is how many defects a push can bring, and followups how many each unit gives.
 	size, followups int
 
-	pr         review.PullRequest
-	comments   []review.Comment
-	reviews    []review.Review
-	contents   []*content
-	heads      map[string]*content
-	defectByID map[string]int
-	// overridden has the heads with an override that no run has seen a push end.
+	pr       review.PullRequest
+	comments []review.Comment
+	reviews  []review.Review
+	threads  []review.Thread
+	contents []*content
+	// heads has each head's content against the present target, and against[head+target] that against any.
+	heads, against map[string]*content
+	defectByID     map[string]int
+	// overridden has each head+target with an override that no run has seen a push end.
 	overridden map[string]bool
 
 	// active has a function for each run under way, which gives it one turn.
@@ -98,13 +109,14 @@ func newStory(t *testing.T, seed int, outputs uint64) *story {
 	source := func(stream uint64) *rand.Rand { return rand.New(rand.NewPCG(uint64(seed), stream)) }
 	s := &story{
 		t: t, seed: seed, random: source(0), turns: source(1), outputs: source(2 + outputs), witness: newWitness(), file: config.DefaultFile(),
-		heads: map[string]*content{}, defectByID: map[string]int{}, overridden: map[string]bool{}, size: 2,
+		heads: map[string]*content{}, against: map[string]*content{}, defectByID: map[string]int{}, overridden: map[string]bool{}, size: 2,
 	}
 	s.signs, s.reuses, s.overlaps = s.random.IntN(4) > 0, s.random.IntN(6) > 0, s.random.IntN(3) > 0
 	s.file.MaxRebuttals, s.file.Merge = config.Count(1+s.random.IntN(3)), config.ByAgent
 	if s.random.IntN(3) == 0 {
 		s.file.Strictness = "high"
 	}
+	s.file.Branches = config.Branches{"release"}
 	s.file.Incremental = s.random.IntN(3) > 0
 	switch seed % 100 {
 	case 2:
@@ -149,7 +161,13 @@ func (s *story) play() {
 
 func (s *story) event() {
 	now := s.heads[s.pr.Head]
-	switch s.random.IntN(15) {
+	switch s.random.IntN(17) {
+	case 16:
+		s.retarget()
+	case 15:
+		s.drain()
+		s.say(author, fmt.Sprint("/rebuttal first of two ", s.runs))
+		s.command(author, fmt.Sprint("/rebuttal second of two ", s.runs))
 	case 14:
 		s.push(s.add(&content{blobs: now.blobs, defects: now.defects})) // only an excluded file changes
 	case 0, 1, 2:
@@ -172,7 +190,7 @@ func (s *story) event() {
 		s.command(author, "/retry")
 	case 11:
 		by := []review.User{maintainer, author, stranger}[s.random.IntN(3)]
-		s.overridden[s.pr.Head] = s.overridden[s.pr.Head] || by == maintainer
+		s.overridden[s.pr.Head+s.pr.Target] = s.overridden[s.pr.Head+s.pr.Target] || by == maintainer
 		s.command(by, "/override "+s.pr.Head+" because")
 	case 12:
 		s.forge(now)
@@ -207,7 +225,21 @@ func (s *story) push(c *content) {
 
 func (s *story) forceBack() {
 	head := review.Hash(fmt.Sprint(s.random.IntN(len(s.heads))))[:40]
-	s.setHead(s.heads[head], head)
+	s.setHead(cmp.Or(s.against[head+s.pr.Target], s.heads[head]), head)
+	s.run(mode{})
+}
+
+// retarget gives the same head another diff.
+func (s *story) retarget() {
+	s.pr.Target = map[string]string{"main": "release", "release": "main"}[s.pr.Target]
+	s.tell("the target is %s", s.pr.Target)
+	s.targetChanged = time.Unix(int64(s.tick()), 0)
+	s.crossed = s.crossed || len(s.active) > 0
+	c := s.against[s.pr.Head+s.pr.Target]
+	if c == nil {
+		c = s.edited(s.heads[s.pr.Head])
+	}
+	s.setHead(c, s.pr.Head)
 	s.run(mode{})
 }
 
@@ -215,7 +247,7 @@ func (s *story) setHead(c *content, head string) {
 	if head == "" {
 		head = review.Hash(fmt.Sprint(len(s.heads)))[:40]
 	}
-	s.heads[head], s.pr.Head, s.check = c, head, nil
+	s.heads[head], s.against[head+s.pr.Target], s.pr.Head, s.check = c, c, head, nil
 	s.tell("head %s has content %d, files %v, defects %.60s", review.Short(head), c.id, c.blobs, fmt.Sprint(c.defects))
 }
 
@@ -260,7 +292,7 @@ func (s *story) command(by review.User, body string) {
 	}
 	was, snapshot := *s.check, env.thread.snapshot()
 	passed := was.Outcome.Status == review.Accept
-	response := gate.Respond(snapshot, comment.ID, snapshot.State.Head(1, s.pr.Head), gate.Check{Passed: passed}, config.Rules(env.Inputs, s.file))
+	response := gate.Respond(snapshot, gate.Said{ID: comment.ID}, snapshot.State.Head(1, s.pr.Head), gate.Check{Passed: passed}, config.Rules(env.Inputs, s.file))
 	s.tell("the response is %+v", response)
 
 	s.run(mode{steady: true})
@@ -272,7 +304,7 @@ func (s *story) command(by review.User, body string) {
 	overtaken := slices.ContainsFunc(s.workers, func(run *sighting) bool { return s.overlaps && run.finished && run.content != s.heads[s.pr.Head] })
 	alwaysAsks := !s.reuses || passed && (!s.signs || overtaken)
 	switch {
-	case s.raced, !response.Heard, s.forged: // a command's job has no key, and a forgery can mislead it
+	case s.raced, s.crossed, !response.Heard, s.forged: // a command's job has no key, and a forgery can mislead it
 	case response.Rerun && !changed && !s.queueRejected(was):
 		s.fail("the command asked for a rerun that changed nothing")
 	case !response.Rerun && changed && !alwaysAsks && (was.Outcome.Status != review.Failed || body == "/retry") && !s.redElsewhere(body, was):
@@ -337,6 +369,7 @@ func (s *story) run(m mode) {
 	number, split, publish := s.runs, s.random.IntN(4) == 0 && !m.queued, outputs[s.outputs.IntN(len(outputs))]
 	s.tell("run %d starts: %+v, split %t, publish %s", number, m, split, publish)
 	p := s.player(m, nil)
+	p.reviewsAlone = publish == "review" || publish == "status" || publish == "review,status"
 	next, stop := iter.Pull(func(yield func(struct{}) bool) {
 		ctx, cancel := context.WithCancel(s.t.Context())
 		defer cancel()
@@ -345,6 +378,9 @@ func (s *story) run(m mode) {
 		o := result.Outcome
 		s.tell("run %d ends %s %s in round %d, with %d blockers; asked %t, blocked %.60s, failure %v", number, o.Status, o.Basis, result.Round, len(o.Blockers), p.asked, fmt.Sprint(p.blocked), o.Failure)
 		s.ended(p, m, result)
+		if strings.Contains(string(publish), "review") && !m.advisory && !m.queued && !s.overlaps {
+			s.checkThreads(o)
+		}
 	})
 	s.t.Cleanup(stop)
 	s.active = append(s.active, func() bool { _, more := next(); return more })
@@ -367,6 +403,7 @@ func (s *story) steps(ctx context.Context, p *player, m mode, publish config.Lis
 	}
 	a, err := Admit(ctx, admit)
 	if data, _ := json.Marshal(a); split {
+		settle.thread.target = a.PullRequest.Target // as PublishStage does
 		if a = (handoff.Admission{}); json.Unmarshal(data, &a) != nil {
 			s.fail("the admission does not survive JSON")
 		}
@@ -382,11 +419,11 @@ func (s *story) steps(ctx context.Context, p *player, m mode, publish config.Lis
 func (s *story) ended(p *player, m mode, result Result) {
 	s.judge(p.sighting, result)
 	s.verdicts = append(s.verdicts, fmt.Sprint(result.Outcome.Status, " ", result.Outcome.Basis, " ", len(result.Outcome.Blockers), ";"))
-	if p.head == s.pr.Head && !m.queued {
+	if p.head == s.pr.Head && p.target == s.pr.Target && !m.queued {
 		s.check, s.checkAsked = &result, p.asked
 	}
 	if !s.overlaps && !m.advisory && result.Published {
-		maps.DeleteFunc(s.overridden, func(head string, _ bool) bool { return head != p.head })
+		maps.DeleteFunc(s.overridden, func(at string, _ bool) bool { return !strings.HasPrefix(at, p.head) })
 	}
 }
 

@@ -16,17 +16,18 @@ import (
 // here, writes to it in write.go, and is the Store of its history.
 type thread struct {
 	host Host
-	// head is the commit that the run is for.
-	head     string
-	run      int64
-	key      history.Key
-	advisory bool
+	// head is the commit that the run is for, and target the branch that it is compared with.
+	head, target string
+	run          int64
+	key          history.Key
+	advisory     bool
 	// anyBot also reads other bots' records. The review may post with an App's token
 	// that a command's job does not have.
 	anyBot bool
 	warn   func(string)
 
-	live review.PullRequest
+	live   review.PullRequest
+	others []review.PullRequest
 	Conversation
 	loaded bool
 	// fresh is set while nothing has been waited for since the comments and the head were read.
@@ -42,11 +43,11 @@ type thread struct {
 	refused bool
 }
 
-// look reads the pull request. The first look settles which head the run is for.
+// look reads the pull request. The first look settles which head and target the run is for.
 func (t *thread) look(ctx context.Context) (review.PullRequest, error) {
 	live, err := t.host.PullRequest(ctx)
 	if err == nil {
-		t.live, t.head = live, cmp.Or(t.head, live.Head)
+		t.live, t.head, t.target = live, cmp.Or(t.head, live.Head), cmp.Or(t.target, live.Target)
 	}
 	return live, err
 }
@@ -56,7 +57,22 @@ func (t *thread) stillEligible(ctx context.Context) error {
 	if _, err := t.look(ctx); err != nil {
 		return err
 	}
-	return cmp.Or(t.overtaken(), gate.Eligible(t.live, t.head))
+	return cmp.Or(t.overtaken(), gate.Eligible(t.live, t.head), t.retargeted())
+}
+
+func (t *thread) retargeted() error {
+	if t.live.Target == t.target {
+		return nil
+	}
+	return gate.Retargeted(t.target, t.live.Target)
+}
+
+// readOthers reads the other open pull requests, if the rules have a use for them.
+func (t *thread) readOthers(ctx context.Context, targets gate.Targets) (err error) {
+	if targets.NeedOthers(t.live) {
+		t.others, err = t.host.Others(ctx)
+	}
+	return err
 }
 
 // recheck is stillEligible straight after Load, which spares the next edit its own reading.
@@ -130,6 +146,12 @@ func (t *thread) posts(comments ...review.Comment) []review.Post {
 	return review.Posts(comments, t.advisory, func(u review.User) bool { return u.Is(t.Self) || t.anyBot && u.Bot })
 }
 
+// discussions returns the threads of our findings. An admit job may lack the token that
+// opened them, and a rebuttal is as good under any bot's finding.
+func (t *thread) discussions() []review.Discussion {
+	return review.Discussions(t.Threads, t.advisory, func(u review.User) bool { return u.Is(t.Self) || u.Bot })
+}
+
 func (t *thread) isPost(c review.Comment) bool { return len(t.posts(c)) > 0 }
 
 // learn adds to what the next comment of ours will record. An entry without any
@@ -140,14 +162,16 @@ func (t *thread) learn(news history.State) {
 }
 
 func (t *thread) snapshot() gate.Snapshot {
-	return gate.Snapshot{PullRequest: t.live, Comments: t.Comments, Roles: t.Roles, State: t.known}
+	return gate.Snapshot{PullRequest: t.live, Comments: t.Comments, Discussions: t.discussions(), Roles: t.Roles, TargetChanged: t.TargetChanged, Others: t.others, State: t.known}
 }
 
 func (t *thread) observed() publish.Observed {
+	head := t.known.Head(t.live.Number, t.head)
 	seen := publish.Observed{
 		PullRequest: t.live, Self: t.Self, Posts: review.Posts(t.Comments, t.advisory, t.Self.Is),
-		Passed: t.known.Head(t.live.Number, t.head).Passed,
-		Armed:  slices.ContainsFunc(t.known.Heads, func(h history.Head) bool { return h.AutoMerge && h.PullRequest == t.live.Number }),
+		Discussions: review.Discussions(t.Threads, t.advisory, t.Self.Is), Written: t.written,
+		Passed: head.Passed && head.Holds(t.live), Retargeted: !head.Holds(t.live),
+		Armed: slices.ContainsFunc(t.known.Heads, func(h history.Head) bool { return h.AutoMerge && h.PullRequest == t.live.Number }),
 	}
 	for _, posted := range t.Reviews {
 		for _, post := range review.Posts([]review.Comment{posted.Comment}, t.advisory, t.Self.Is) {

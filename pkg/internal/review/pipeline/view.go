@@ -3,7 +3,6 @@ package pipeline
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/org/review/pkg/internal/base/fault"
@@ -33,14 +32,11 @@ func (env Env) unpublished(why Undecided, a handoff.Admission, results review.Re
 }
 
 func (env Env) view(a handoff.Admission, step gate.Step) render.View {
-	v := render.View{
+	return render.View{
 		PullRequest: a.PullRequest, Change: a.Change, Round: step.Round.Number, Outcome: env.presentable(step.Outcome),
 		Advisory: env.Inputs.Advisory, RunID: env.Run.ID, Elapsed: time.Since(env.began), Hunks: a.Anchors,
+		Rebuttals: gate.Heard(step.Round, a.Rebuttals),
 	}
-	if gate.Hears(step.Round, a.Rebuttal) {
-		v.Rebuttal = a.Rebuttal
-	}
-	return v
 }
 
 // presentable scrubs and bounds the failures, which quote other programs.
@@ -66,7 +62,7 @@ func (env Env) shown(f *fault.Error) *fault.Error {
 	ours := func(s string) string {
 		return text.Clip(env.scrub.Text(s), max(int(env.Inputs.MaxDiagnosticBytes), 500))
 	}
-	hint := strings.ReplaceAll(cmp.Or(f.Hint, review.RetryHint), review.RetryHint, env.retry)
+	hint := cmp.Or(f.Advice(env.retry), env.retry)
 	return &fault.Error{Kind: f.Kind, Until: f.Until, Cause: ours(f.Cause), Hint: ours(hint), Detail: env.diagnostic(f.Detail)}
 }
 
@@ -77,8 +73,8 @@ func (env Env) diagnostic(s string) string {
 // explain puts an error and its hint on one line.
 func explain(err error) string {
 	f := fault.From(err)
-	if f.Hint == "" {
-		return f.Cause
+	if advice := f.Advice("try again"); advice != "" {
+		return f.Cause + "; " + advice
 	}
-	return f.Cause + "; " + f.Hint
+	return f.Cause
 }

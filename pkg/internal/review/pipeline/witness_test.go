@@ -9,6 +9,7 @@ import (
 
 	"github.com/org/review/pkg/internal/review"
 	"github.com/org/review/pkg/internal/review/handoff"
+	"github.com/org/review/pkg/internal/review/publish"
 	"github.com/org/review/pkg/verdict"
 )
 
@@ -27,6 +28,8 @@ type witness struct {
 	withdrawn map[[2]int]bool
 	// used has the appeals that were rejected, and paid the units that are on record, with when.
 	used, paid map[string]int
+	// shown has the rebuttals that any round was given.
+	shown map[string]bool
 	// workers has the runs that were given something to review.
 	workers []*sighting
 	// raced is set once an edit has overwritten what another run wrote just after this one
@@ -42,15 +45,19 @@ type reading struct {
 func newWitness() witness {
 	return witness{
 		reviewed: map[reading]bool{}, approved: map[int]bool{}, open: map[int]int{}, rejected: map[int]map[*sighting]int{},
-		withdrawn: map[[2]int]bool{}, used: map[string]int{}, paid: map[string]int{},
+		withdrawn: map[[2]int]bool{}, used: map[string]int{}, paid: map[string]int{}, shown: map[string]bool{},
 	}
 }
 
 // A sighting is what the witness has seen of one run.
 type sighting struct {
-	head     string
-	content  *content
-	advisory bool
+	head string
+	// target is the one that it first saw, and lastTarget the one that it last saw.
+	target, lastTarget string
+	content            *content
+	advisory           bool
+	// reviewsAlone is set if it posts a comment only where a review will not do.
+	reviewsAlone bool
 	// loads has the times at which it read the conversation.
 	loads []int
 	// ended is when it ended, or 0.
@@ -91,9 +98,10 @@ func (s *story) given(run *sighting, a handoff.Admission) {
 		}
 	}
 	run.appeals, run.cleared = []string{a.PullRequest.Title}, map[int]verdict.PriorStatus{}
-	if r := a.Work.Rebuttal; r != nil {
+	for _, r := range a.Work.Rebuttals {
 		run.appeals = append(run.appeals, r.Text)
 	}
+	s.heardTogether(run, a.Work.Rebuttals)
 	run.appealed = slices.ContainsFunc(run.appeals, func(text string) bool { return s.used[text] == 0 || s.used[text] > run.loads[0] })
 	for _, result := range a.Work.Cached {
 		s.note(run, result)
@@ -115,6 +123,50 @@ func (s *story) given(run *sighting, a handoff.Admission) {
 	}
 }
 
+// heardTogether checks that a round with one new rebuttal has left none waiting.
+func (s *story) heardTogether(run *sighting, given review.Rebuttals) {
+	news := false
+	for _, r := range given {
+		news, s.shown[r.Text] = news || !s.shown[r.Text], true
+	}
+	for _, c := range s.comments {
+		if text, ok := strings.CutPrefix(c.Body, "/rebuttal "); ok && news && int(c.ID) < run.loads[0] && !s.shown[text] {
+			s.fail("the rebuttal %q is left for another round", text)
+		}
+	}
+}
+
+// posted checks that a pass has one comment, and that a new verdict comment says something new.
+func (s *story) posted(run *sighting, w publish.Write) {
+	now := review.Posts([]review.Comment{{Author: us, Body: w.Body}}, run.advisory, us.Is)[0]
+	earlier := slices.DeleteFunc(review.Posts(s.comments, run.advisory, us.Is), func(p review.Post) bool { return p.Topic != w.Topic })
+	if s.overlaps || !w.Topic.IsVerdict() || len(earlier) == 0 || run.reviewsAlone {
+		return
+	}
+	was := earlier[len(earlier)-1].Header
+	if w.Topic != review.AggregateTopic || was.Status == now.Header.Status && was.Blockers == now.Header.Blockers && len(s.shown) == 0 && s.pr.Title == "first" {
+		s.fail("the %s comment is posted again, with no news", w.Topic)
+	}
+}
+
+// checkThreads holds the threads against a verdict that was just published in a review.
+func (s *story) checkThreads(o review.Outcome) {
+	opened := map[string]bool{}
+	for _, d := range review.Discussions(s.threads, false, us.Is) {
+		n, few := s.defectByID[d.Finding], len(s.threads) <= 30
+		switch blocks := review.Index(o.Blockers, d.Finding) >= 0; {
+		case opened[d.Finding]:
+			s.fail("defect %d has two threads", n)
+		case few && o.Status == review.Reject && blocks && d.Resolved:
+			s.fail("defect %d blocks, and its thread is resolved", n)
+		// A reused verdict names what was fixed in its time, which may have blocked again since.
+		case few && o.Status != review.Failed && o.Origin == nil && review.Index(slices.Concat(o.Fixed, o.Withdrawn), d.Finding) >= 0 && s.open[n] == 0 && !d.Resolved:
+			s.fail("defect %d is cleared, and its thread is open", n)
+		}
+		opened[d.Finding] = true
+	}
+}
+
 // answered checks that no unit is paid for twice, and notes what the model said.
 func (s *story) answered(run *sighting, a handoff.Admission, task review.Task, result review.Result) {
 	if run.advisory {
@@ -126,7 +178,7 @@ func (s *story) answered(run *sighting, a handoff.Admission, task review.Task, r
 	}
 	slices.Sort(open)
 	unit := fmt.Sprint(run.content.id, " ", task.Unit, a.Work.Push != nil, a.Work.Round.Previous, open, run.appeals, len(a.Work.Round.Appeals))
-	if at := s.paid[unit]; at > 0 && at < run.loads[0] && s.signs && s.reuses && !s.raced && !s.contested(run.content) {
+	if at := s.paid[unit]; at > 0 && at < run.loads[0] && s.signs && s.reuses && !s.raced && !s.contested(run.content) && !s.crowded() {
 		s.fail("%s is paid for again", unit)
 	}
 	if result.Failure != nil {
@@ -149,6 +201,16 @@ func (s *story) contested(c *content) bool {
 			return b != a && b.content == c && (a.ended == 0 || b.loads[0] < a.ended) && (b.ended == 0 || a.loads[0] < b.ended)
 		})
 	})
+}
+
+// crowded reports whether the record may have given up cached results, to keep its blockers.
+// It holds about 1,700 of those, and an unfinished round has each twice: in a result, and in its outcome.
+func (s *story) crowded() bool {
+	n := 0
+	for _, run := range s.workers {
+		n += len(run.blocked)
+	}
+	return n > 800
 }
 
 // upheld notes the open blockers that a unit did not let go.
@@ -292,8 +354,10 @@ func (s *story) judge(run *sighting, result Result) {
 	}
 	switch {
 	case !green && !run.granted:
-	case result.Outcome.Override != nil || !green && s.overridden[run.head]:
-		if !s.overridden[run.head] {
+	case green && run.lastTarget != run.target:
+		s.fail("green for the diff against %s, though the target is %s", run.target, run.lastTarget)
+	case result.Outcome.Override != nil || !green && s.overridden[run.head+run.target]:
+		if !s.overridden[run.head+run.target] {
 			s.fail("an override that does not hold has passed the head")
 		}
 	case slices.ContainsFunc(bothPasses, func(p review.Pass) bool {

@@ -18,11 +18,11 @@ func (a AutoMerge) Reconcile(e Ending, seen Observed) []Write {
 	by := seen.PullRequest.AutoMergeBy
 	// Other workflows share the job's identity, so that alone does not make it ours.
 	ours := by.ID != 0 && by.Is(seen.Self) && (a.Enable || seen.Armed)
-	unearned := e.Phase == Started && !seen.Passed || e.Phase.Final() && !e.mayMerge()
+	unearned := e.Phase == Started && (!seen.Passed || !seen.PullRequest.IntoDefault()) || e.Phase.Final() && !e.mayMerge()
 	switch {
 	case ours && unearned:
 		return []Write{{Action: DisableAutoMerge, Effect: Revokes, Vital: true}}
-	case !a.Enable || !e.mayMerge() || seen.Declined || seen.Doubted || by.ID != 0:
+	case !a.Enable || !e.mayMerge() || seen.Declined || seen.Doubted || by.ID != 0 || seen.PullRequest.StackBase != "":
 		return nil
 	}
 	enable := Write{Action: EnableAutoMerge, Effect: Grants}
@@ -37,6 +37,8 @@ func (a AutoMerge) remark(e Ending, seen Observed) string {
 	case !a.Enable:
 	case e.NoMerge != "":
 		return "Auto-merge was not enabled: " + render.Inline(e.NoMerge) + "."
+	case seen.PullRequest.StackBase != "":
+		return "Auto-merge was not enabled: GitHub has none for a pull request in a stack."
 	case seen.Declined:
 		return "Auto-merge was not enabled: a person turned it off for this pull request."
 	}

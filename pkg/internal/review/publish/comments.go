@@ -7,19 +7,16 @@ import (
 	"github.com/org/review/pkg/internal/review"
 )
 
-// maxFolds bounds the requests that tidying costs one run.
-const maxFolds = 12
-
-// PassComments gives each pass a comment in each round, as soon as it ends.
+// PassComments gives each pass one comment, which is edited as soon as the pass ends.
 type PassComments struct{}
 
 // Reconcile implements Sink.
 func (PassComments) Reconcile(e Ending, seen Observed) (writes []Write) {
 	for _, pass := range e.Outcome.Passes {
 		topic := review.PassTopic(pass.Name)
-		post := seen.unfolded(topic, e.RoundID)
+		post := seen.newest(topic)
 		header := review.Header{Status: pass.Status, Blockers: digest(pass.Blockers)}
-		said := post != nil && post.Header.Status == header.Status && post.Header.Blockers == header.Blockers
+		said := post != nil && post.Header.RoundID == e.RoundID && post.Header.Status == header.Status && post.Header.Blockers == header.Blockers
 		body := func() string {
 			return e.body(topic, header, func(room int) string { return render.Pass(e.View, pass, room) })
 		}
@@ -33,21 +30,8 @@ func (PassComments) Reconcile(e Ending, seen Observed) (writes []Write) {
 	return writes
 }
 
-// unfolded returns a round's comment on a topic, unless another round's aggregate has
-// come after it. That has folded it away, and nobody would see an edit.
-func (seen Observed) unfolded(topic review.Topic, round string) *review.Post {
-	for _, post := range slices.Backward(seen.Posts) {
-		switch id := post.Header.RoundID; {
-		case post.Topic == topic && id == round:
-			return &post
-		case post.Topic == review.AggregateTopic && id != round && id != "":
-			return nil
-		}
-	}
-	return nil
-}
-
-// Aggregate gives each round a comment with the verdict, and folds the round before.
+// Aggregate keeps the verdict in a comment. A new comment notifies everyone who follows
+// the pull request, so there is one only for news, and the last is then folded.
 type Aggregate struct{}
 
 // Reconcile implements Sink.
@@ -55,15 +39,28 @@ func (Aggregate) Reconcile(e Ending, seen Observed) []Write {
 	if e.Phase != Ended || e.repeats(seen) {
 		return nil
 	}
-	// An outcome that has no round, such as an override, shares its head's comment.
-	post := seen.newest(review.AggregateTopic)
-	if post != nil {
-		sameRound := e.RoundID != "" && post.Header.RoundID == e.RoundID
-		if sameHead := post.Header.Head == e.head() && (e.RoundID == "" || post.Header.RoundID == ""); !sameRound && !sameHead {
-			post = nil
-		}
+	last := seen.newest(review.AggregateTopic)
+	if last != nil && e.isNews(last.Header) && !slices.Contains(seen.Written, last.ID) {
+		return e.supersede(last)
 	}
-	return append(e.aggregate(post), e.folds(seen, post)...)
+	return e.aggregate(last)
+}
+
+// isNews reports whether the status or the blockers differ from a comment's, or an appeal has its answer.
+func (e Ending) isNews(h review.Header) bool {
+	now := e.header()
+	answered := now.Answers != "" && now.Answers != h.Answers || e.Appealed && e.RoundID != h.RoundID
+	return now.Status != h.Status || now.Blockers != h.Blockers || answered && now.Status != review.Failed
+}
+
+// supersede posts the verdict anew. The last comment is folded only once there is another.
+func (e Ending) supersede(last *review.Post) []Write {
+	writes := e.aggregate(nil)
+	if last != nil {
+		writes[0].Then = []Write{{Action: Fold, ID: last.ID, NodeID: last.NodeID}}
+		writes[0].Otherwise = e.aggregate(last) // as in a locked conversation, where an old verdict must not stay on show
+	}
+	return writes
 }
 
 // Sticky keeps the verdict in one comment, through every round.
@@ -87,15 +84,19 @@ func (seen Observed) failedLast() bool {
 }
 
 func (e Ending) aggregate(old *review.Post) []Write {
-	if old != nil && e.RoundID == "" {
-		e.RoundID = old.Header.RoundID // it stays that round's comment
+	h := e.header()
+	if old != nil && h.Answers == "" {
+		h.Answers = old.Header.Answers // or the next round that repeats that answer would pass for news
 	}
-	return put(old, review.AggregateTopic, e.aggregateBody())
+	return put(old, review.AggregateTopic, e.verdict(h))
 }
 
-func (e Ending) aggregateBody() string {
-	header := review.Header{Status: e.Outcome.Status, Blockers: digest(e.Outcome.Blockers)}
-	return e.body(review.AggregateTopic, header, func(room int) string { return render.Aggregate(e.View, room) })
+func (e Ending) header() review.Header {
+	return review.Header{Status: e.Outcome.Status, Blockers: digest(e.Outcome.Blockers), Answers: e.Rebuttals.Last()}
+}
+
+func (e Ending) verdict(h review.Header) string {
+	return e.body(review.AggregateTopic, h, func(room int) string { return render.Aggregate(e.View, room) })
 }
 
 // body makes a verdict's comment, and leaves room for the record.
@@ -118,25 +119,4 @@ func digest(findings []review.Finding) string {
 	}
 	slices.Sort(ids)
 	return review.Hash(ids...)[:12]
-}
-
-// folds hides what the verdict outdates: the last aggregate, unless that is the one
-// that it is written into, and the pass comments of the round before. A failure that
-// has no round leaves those, since its retry may go on with them.
-func (e Ending) folds(seen Observed, into *review.Post) (writes []Write) {
-	if into != nil && (into.Header.RoundID == e.RoundID || e.RoundID == "") {
-		return nil
-	}
-	last := seen.newest(review.AggregateTopic)
-	for _, post := range slices.Backward(seen.Posts) {
-		outdated := into == nil && last != nil && post.ID == last.ID
-		if post.Topic.IsVerdict() && post.Topic != review.AggregateTopic && e.RoundID != "" && post.Header.RoundID != e.RoundID {
-			shown := seen.unfolded(post.Topic, post.Header.RoundID)
-			outdated = shown != nil && shown.ID == post.ID
-		}
-		if outdated && len(writes) < maxFolds {
-			writes = append(writes, Write{Action: Fold, ID: post.ID, NodeID: post.NodeID})
-		}
-	}
-	return writes
 }

@@ -31,7 +31,11 @@ func (Admission) Reconcile(e Ending, seen Observed) []Write {
 
 // Reply answers a command in one line. An edited command's reply is edited too.
 func Reply(e Ending, seen Observed, commentID int64, line string) []Write {
-	return e.notice(seen, review.ReplyTopic(strconv.FormatInt(commentID, 10)), line)
+	return e.notice(seen, replyTopic(commentID), line)
+}
+
+func replyTopic(commentID int64) review.Topic {
+	return review.ReplyTopic(strconv.FormatInt(commentID, 10))
 }
 
 // Described reports whether our comment describes this very content.

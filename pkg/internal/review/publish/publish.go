@@ -1,8 +1,8 @@
 // Package publish says what GitHub must show, as a list of writes. It makes none of
 // them itself, so a dry run is a printed plan.
 //
-// There is one [Sink] for each output: comments, the sticky comment, reviews, the
-// commit status, auto-merge, and the refusal of a head that is not admitted. Each
+// There is one [Sink] for each output: comments, the sticky comment, reviews, their threads,
+// the commit status, auto-merge, and the refusal of a head that is not admitted. Each
 // compares how the run stands, the [Ending], with what GitHub shows now, and returns
 // the difference. No sink knows of another, and none knows of the history: whoever
 // carries out the writes adds the record to them.
@@ -49,6 +49,10 @@ type Ending struct {
 	// View has the outcome. Its pull request has the head that the run is for.
 	render.View
 	RoundID string
+	// Appealed is set if an appeal opened the round.
+	Appealed bool
+	// Open are the blockers that no round has answered for, be they on this content or not.
+	Open []review.Finding
 	// NoMerge says why the outcome is not enough to merge on, or is "".
 	NoMerge string
 	// Approvable is set if the repository lets us approve this author's changes.
@@ -71,9 +75,15 @@ type Observed struct {
 	// Posts are our own comments, and Reviews our own reviews, oldest first.
 	Posts   []review.Post
 	Reviews []Review
+	// Discussions are the threads of our findings.
+	Discussions []review.Discussion
+	// Written lists the comments that this very run has made or edited.
+	Written []int64
 	// Passed is set if an earlier run gave this head green. Armed is set if any run
 	// of ours has meant to enable auto-merge here.
 	Passed, Armed bool
+	// Retargeted is set if the last run for this head had another target.
+	Retargeted bool
 	// Declined is set once a person has turned auto-merge off here, and Doubted if
 	// GitHub would not say whether one has.
 	Declined, Doubted bool

@@ -41,9 +41,11 @@ type github struct {
 func (g *github) reconcile(sinks []Sink, e Ending) (made []string) {
 	g.Self = us
 	p := Reconcile(sinks, e, g.Observed)
-	for _, w := range slices.Concat(p.Revoke, p.Tell, p.Grant) {
-		made = append(made, strings.TrimSpace(fmt.Sprintf("%s %s%s", w.Action, w.Topic, w.State)))
-		g.apply(w)
+	for _, first := range slices.Concat(p.Revoke, p.Tell, p.Grant) {
+		for _, w := range append([]Write{first}, first.Then...) {
+			made = append(made, strings.TrimSpace(fmt.Sprintf("%s %s%s", w.Action, w.Topic, w.State)))
+			g.apply(w)
+		}
 	}
 	return made
 }
@@ -85,14 +87,14 @@ func TestGreenIsTakenAwayFirstAndGivenLast(t *testing.T) {
 	g := accepted()
 	g.expect(t, everything, ending(Ended, review.Reject, "2"),
 		"disable auto-merge", "dismiss review", "set status failure",
-		"create comment pass:standard", "create comment aggregate", "fold comment", "fold comment", "submit review CHANGES_REQUESTED")
+		"edit comment pass:standard", "create comment aggregate", "fold comment", "submit review CHANGES_REQUESTED")
 	g.expect(t, everything, ending(Ended, review.Accept, "3"),
-		"create comment pass:standard", "create comment aggregate", "fold comment", "fold comment",
+		"edit comment pass:standard", "create comment aggregate", "fold comment",
 		"enable auto-merge", "dismiss review", "submit review APPROVED", "set status success")
 }
 
 func TestWhatGitHubShowsAlreadyIsNotWrittenAgain(t *testing.T) {
-	for _, sinks := range [][]Sink{everything[:5], {Sticky{}}, {Reviews{Instead: Aggregate{}}}} {
+	for _, sinks := range [][]Sink{everything[:5], {Sticky{}}, {Reviews{Alone: true}}} {
 		for _, status := range []review.Status{review.Accept, review.Reject, review.Failed} {
 			g, e := &github{}, ending(Ended, status, "1")
 			if len(g.reconcile(sinks, e)) == 0 {
@@ -111,7 +113,7 @@ func TestEachPhaseWritesOnlyWhatItMay(t *testing.T) {
 	}{
 		{ending(Stopped, review.Failed, "2"), nil},
 		{ending(Started, review.Failed, "2"), append(revoked, "set status pending")},
-		{ending(Running, review.Reject, "2"), []string{"create comment pass:standard"}},
+		{ending(Running, review.Reject, "2"), []string{"edit comment pass:standard"}},
 		{ending(Overtaken, review.Reject, "1"), []string{"create comment pass:standard"}},
 		{ending(Overtaken, review.Accept, "2"), nil},
 		{ending(Deferred, review.Failed, "2"), []string{"set status pending"}},
@@ -136,4 +138,42 @@ func TestSomeoneElsesAutoMergeIsLeftAlone(t *testing.T) {
 		g.PullRequest.AutoMergeBy = by
 		g.expect(t, []Sink{sink}, ending(Ended, review.Reject, "1"))
 	}
+}
+
+func TestOnlyNewsGetsANewComment(t *testing.T) {
+	sinks, posted, edited := []Sink{Aggregate{}}, []string{"create comment aggregate", "fold comment"}, []string{"edit comment aggregate"}
+	for name, c := range map[string]struct {
+		change func(*Ending, *github)
+		want   []string
+	}{
+		"another head":    {func(*Ending, *github) {}, edited},
+		"another blocker": {func(e *Ending, _ *github) { e.Outcome.Blockers[0].ID = "new" }, posted},
+		"another status":  {func(e *Ending, _ *github) { e.Outcome = e.Outcome.Void(fault.New("no")) }, posted},
+		"an edit":         {func(e *Ending, _ *github) { e.Appealed = true }, posted},
+		"a rebuttal":      {func(e *Ending, _ *github) { e.Rebuttals = review.Rebuttals{{Text: "no"}} }, posted},
+		"a run that takes its own word back": {func(e *Ending, g *github) {
+			e.Outcome, g.Written = e.Outcome.Void(fault.New("no")), []int64{g.Posts[0].ID}
+		}, edited},
+	} {
+		t.Run(name, func(t *testing.T) {
+			g, e := &github{}, ending(Ended, review.Reject, "1")
+			g.reconcile(sinks, e)
+			e.PullRequest.Head, e.RoundID = "next", "2"
+			c.change(&e, g)
+			g.expect(t, sinks, e, c.want...)
+			g.expect(t, sinks, e)
+		})
+	}
+}
+
+func TestAThreadIsNotClosedWhileNoPassHasAnsweredForIt(t *testing.T) {
+	opening := ending(Ended, review.Reject, "1").threadBody(review.FindingTopic("1"), "", review.Blocking, "")
+	threads := []review.Thread{{Comments: []review.Comment{{Author: us, Body: opening}}}}
+	g, sinks := &github{Observed: Observed{Discussions: review.Discussions(threads, false, us.Is)}}, []Sink{Threads{}}
+	overridden, unasked := ending(Ended, review.Accept, "2"), ending(Ended, review.Accept, "2")
+	overridden.Outcome.Basis, unasked.Open = review.Overridden, []review.Finding{{ID: "1"}}
+	for _, e := range []Ending{overridden, unasked, ending(Ended, review.Failed, "2"), ending(Overtaken, review.Accept, "2")} {
+		g.expect(t, sinks, e)
+	}
+	g.expect(t, sinks, ending(Ended, review.Accept, "2"), "reply in thread", "resolve thread")
 }

@@ -20,9 +20,9 @@ const (
 // Reviews submits the verdict as a review, once for a head and round, and takes back
 // what our earlier reviews say against it.
 type Reviews struct {
-	// Instead says what a review cannot: a failure, or a verdict that GitHub refuses.
-	// It is nil if another sink posts every verdict as a comment anyway.
-	Instead Sink
+	// Alone is set if no other sink posts the verdict. A comment then says what a review
+	// cannot: a failure, or a verdict that GitHub refuses.
+	Alone bool
 	// Powerless reviews neither approve nor request changes.
 	Powerless bool
 	// KeepApproval leaves our approval through a failure. Without it, a pull request
@@ -34,7 +34,7 @@ type Reviews struct {
 func (r Reviews) Reconcile(e Ending, seen Observed) []Write {
 	if e.Phase == Started {
 		// This head may be approved in its turn, so a refusal is no failure yet.
-		return e.dismiss(seen, false, func(old Review) bool { return old.Header.Head != e.head() })
+		return e.dismiss(seen, false, func(old Review) bool { return old.Header.Head != e.head() || !seen.PullRequest.IntoDefault() })
 	}
 	if !e.Phase.Final() || e.repeats(seen) {
 		return nil
@@ -66,18 +66,23 @@ func (r Reviews) state(e Ending) string {
 // say puts the verdict in a review, or in a comment where a review will not do.
 func (r Reviews) say(e Ending, seen Observed, state string) (writes []Write) {
 	var comment []Write
-	if r.Instead != nil {
-		comment = r.Instead.Reconcile(e, seen)
+	last := seen.newest(review.AggregateTopic)
+	switch {
+	case !r.Alone:
+	case last != nil && last.Header.Head == e.head() && (seen.failedLast() || last.Header.RoundID == e.RoundID):
+		comment = e.aggregate(last)
+	default: // a review may have folded the last one, where nobody would see an edit
+		comment = e.supersede(last)
 	}
 	if e.Outcome.Status == review.Failed || e.PullRequest.Author.Is(seen.Self) {
 		return comment // GitHub takes no review of our own pull request
 	}
 	says := func(h review.Header) bool {
-		return h.Head == e.head() && h.RoundID == e.RoundID && h.Status == e.Outcome.Status && h.Blockers == digest(e.Outcome.Blockers)
+		sameRound := h.RoundID == e.RoundID || h.RoundID == "" && h.Round == e.Round // format 1 has only the number
+		return h.Head == e.head() && sameRound && h.Status == e.Outcome.Status && h.Blockers == digest(e.Outcome.Blockers)
 	}
-	last := seen.newest(review.AggregateTopic)
 	switch {
-	case r.Instead == nil:
+	case !r.Alone:
 	case seen.failedLast(): // a failure must not outlast its cause
 		writes, comment = comment, nil
 	case last != nil && says(last.Header) && state != approved:
@@ -85,8 +90,7 @@ func (r Reviews) say(e Ending, seen Observed, state string) (writes []Write) {
 	case last != nil:
 		writes = []Write{{Action: Fold, ID: last.ID, NodeID: last.NodeID}}
 	}
-	// A person's dismissal holds. Our own, after a failed run, does not.
-	if n := len(seen.Reviews); n > 0 && says(seen.Reviews[n-1].Header) && (seen.Reviews[n-1].State != review.Dismissed || !seen.failedLast()) {
+	if n := len(seen.Reviews); n > 0 && says(seen.Reviews[n-1].Header) && seen.stands(seen.Reviews[n-1], state) {
 		return slices.DeleteFunc(writes, func(w Write) bool { return w.Action == Fold })
 	}
 	submit := Write{Action: Submit, State: state, Otherwise: comment}
@@ -96,9 +100,18 @@ func (r Reviews) say(e Ending, seen Observed, state string) (writes []Write) {
 	if len(comment) > 0 {
 		submit.Then, writes = writes, nil // if the review is refused, that comment may be the one to edit
 	}
-	submit.Inline, e.Inlined = e.inline()
-	submit.Body = e.aggregateBody()
+	submit.Inline, e.Inlined = e.inline(seen)
+	submit.Body = e.verdict(e.header())
 	return append(writes, submit)
+}
+
+// stands reports whether a review with the right verdict is also in the state that is wanted.
+// A person's dismissal holds. Our own, after a failed run or a change of target, does not.
+func (seen Observed) stands(last Review, state string) bool {
+	if last.State == review.Dismissed {
+		return !seen.failedLast() && !seen.Retargeted
+	}
+	return state != approved || last.State == approved
 }
 
 func (e Ending) dismiss(seen Observed, vital bool, void func(Review) bool) (writes []Write) {
@@ -110,19 +123,28 @@ func (e Ending) dismiss(seen Observed, vital bool, void func(Review) bool) (writ
 	return writes
 }
 
-// inline picks the new findings that stand inside one hunk of the head's diff.
-// One comment anywhere else would make GitHub refuse the whole review.
-func (e Ending) inline() (comments []Inline, ids []string) {
+// inline opens a thread for each new finding that has none, and stands inside one hunk of
+// the head's diff. One comment anywhere else would make GitHub refuse the whole review.
+// It also returns the ids of all the findings that then have a thread.
+func (e Ending) inline(seen Observed) (comments []Inline, ids []string) {
 	o := e.Outcome
-	for i, finding := range slices.Concat(o.Blockers, o.Followups) {
+	for _, finding := range slices.Concat(o.Blockers, o.Followups) {
 		anchored := finding.Commit == e.head() && slices.ContainsFunc(e.Hunks[finding.Path], func(hunk review.Span) bool {
 			return hunk.First <= finding.Line && finding.Line <= finding.EndLine && finding.EndLine <= hunk.Last
 		})
-		if anchored && o.Origin == nil && finding.Round == e.Round && len(comments) < maxInline {
-			body := e.Scrub.Text(render.InlineFinding(finding, i < len(o.Blockers)))
+		switch {
+		case slices.ContainsFunc(seen.Discussions, func(d review.Discussion) bool { return finding.Is(d.Finding) }):
+		case anchored && o.Origin == nil && finding.Round == e.Round && len(comments) < maxInline:
+			fate := review.Postponed
+			if review.Index(o.Blockers, finding.ID) >= 0 {
+				fate = review.Blocking
+			}
+			body := e.threadBody(review.FindingTopic(finding.ID), render.InlineFinding(finding, fate == review.Blocking), fate, "")
 			comments = append(comments, Inline{finding.Path, review.Span{First: finding.Line, Last: finding.EndLine}, body})
-			ids = append(ids, finding.ID)
+		default:
+			continue
 		}
+		ids = append(ids, finding.ID)
 	}
 	return comments, ids
 }

@@ -20,6 +20,10 @@ const (
 	EnableAutoMerge  Action = "enable auto-merge"
 	DisableAutoMerge Action = "disable auto-merge"
 	React            Action = "react to comment"
+	ReactInThread    Action = "react to reply"
+	Answer           Action = "reply in thread"
+	Resolve          Action = "resolve thread"
+	Unresolve        Action = "unresolve thread"
 	Rerun            Action = "rerun run"
 )
 
@@ -40,7 +44,7 @@ type Write struct {
 	// Vital is set if the run must fail when the write does. A lost comment loses
 	// words; a vital write would leave something green, or a command unanswered.
 	Vital bool
-	// ID and NodeID name the comment, review or run that is acted on.
+	// ID and NodeID name the comment, review, thread or run that is acted on. A thread's ID is its first comment's.
 	ID     int64
 	NodeID string
 	// Attempt is the run's latest, which tells a rerun that took effect from none.

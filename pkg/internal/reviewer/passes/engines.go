@@ -15,7 +15,7 @@ import (
 )
 
 // Engines opens each engine once, in the background, so that installing and the
-// preflight overlap the fetch. Its methods are for one goroutine.
+// preflight overlap the diff and the export. Its methods are for one goroutine.
 type Engines struct {
 	// Inputs decide each engine's key, endpoint and sandbox.
 	Inputs  config.Reviewing

@@ -22,7 +22,7 @@ func (j Job) prepareFallback(ctx context.Context, passes []review.Pass) func() (
 		return nil
 	}
 	if f := fault.From(engines.Check(EngineConfig(j.Inputs, spare[0].Engine, j.Engines.Env))); f != nil {
-		j.Warn("the fallback cannot take over: " + f.Cause + "; " + f.Hint)
+		j.Warn("the fallback cannot take over: " + f.Cause + "; " + f.Advice(review.RetryHint))
 	}
 	return sync.OnceValues(func() (*engines.Engine, error) {
 		j.Engines.Warm(ctx, spare)

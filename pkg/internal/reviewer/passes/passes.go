@@ -147,7 +147,7 @@ func (j Job) runUnit(ctx context.Context, b *staged, pass review.Pass, task revi
 	say := func(what string) { j.Info(name + ": " + what) }
 	timeout := time.Duration(j.Inputs.Timeout)
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout,
-		fault.New("pass %s timed out after %s", name, timeout).Hintf("%s; if it happens again, raise timeout", review.RetryHint))
+		fault.New("pass %s timed out after %s", name, timeout).Hintf("if it happens again, raise timeout").Retryable())
 	defer cancel()
 
 	say("started with " + pass.Engine)
@@ -196,6 +196,6 @@ func every(interval time.Duration, tick func()) (stop func()) {
 // and cleans up.
 func Recover(err *error) {
 	if p := recover(); p != nil {
-		*err = fault.New("the reviewer crashed: %v", p).Hintf("this is a bug in Codex Review; please report it, and %s", review.RetryHint).Quoting(string(debug.Stack()))
+		*err = fault.New("the reviewer crashed: %v", p).Hintf("this is a bug in Codex Review, so please report it").Retryable().Quoting(string(debug.Stack()))
 	}
 }

@@ -46,7 +46,15 @@ var Weighing = sync.OnceValue(func() []byte { return encode(strict[verdict.Weigh
 // Config returns the schema of config.yml, for editors.
 func Config() []byte {
 	reflector := jsonschema.Reflector{DoNotReference: true, Anonymous: true, RequiredFromJSONSchemaTags: true}
-	return encode(reflector.Reflect(config.File{}))
+	s := reflector.Reflect(config.File{})
+	inputs := s.Properties.Value("inputs")
+	inputs.Properties, inputs.AdditionalProperties = jsonschema.NewProperties(), jsonschema.FalseSchema
+	for _, input := range config.Describe() {
+		if input.InFile {
+			inputs.Properties.Set(input.Name, &jsonschema.Schema{Description: input.Help})
+		}
+	}
+	return encode(s)
 }
 
 // Report returns the schema of report.json. Later releases may add properties.

@@ -77,6 +77,9 @@ func blockers(r Result) string {
 }
 
 func TestCycles(t *testing.T) {
+	if testing.Short() {
+		t.Skip("takes seconds")
+	}
 	aToB := files{"a/a.go": src("a", "~/b"), "b/b.go": src("b")}
 	with := func(name, content string) files {
 		tree := maps.Clone(aToB)

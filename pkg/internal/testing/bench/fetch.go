@@ -96,7 +96,9 @@ func prepare(ctx context.Context, args []string) error {
 		return err
 	}
 	tasks, ctx := errgroup.WithContext(ctx)
-	tasks.Go(func() error { return repo.Export(ctx, commits[3], filepath.Join(dir, "tree"), git.NewBudget(2<<30)) })
+	tasks.Go(func() error {
+		return repo.Export(ctx, commits[3], filepath.Join(dir, "tree"), git.NewBudget(2<<30), false)
+	})
 	tasks.Go(func() error { return render(ctx, repo, commits[0], commits[1]) })
 	return tasks.Wait()
 }

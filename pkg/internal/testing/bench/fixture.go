@@ -58,6 +58,7 @@ func (b *bench) pullRequest(count int) (*gittest.Repo, review.Commits) {
 	commits.Head = repo.Commit("head", head, commits.MergeBase)
 	base["NEWS"], head["NEWS"] = "The base moved on.\n", "The base moved on.\n"
 	commits.Base = repo.Commit("main", base, commits.MergeBase)
+	commits.Policy = commits.Base
 	commits.Merge = repo.Commit("merge", head, commits.Base, commits.Head)
 	repo.Git("repack", "-adq")
 	return repo, commits

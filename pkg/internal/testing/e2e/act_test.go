@@ -110,7 +110,7 @@ func TestActionUnderAct(t *testing.T) {
 	run(false, "REJECT", 3)
 	w.setModel(nil, false, []string{"*", "approve"})
 	w.pull.Push("Fix", githubtest.Write("fix.txt", "fixed\n"))
-	run(true, "ACCEPT", 6)
+	run(true, "ACCEPT", 4)
 	if n := codexDownloads.Load(); n != 2 {
 		t.Errorf("Codex was downloaded %d times for two fresh runners", n)
 	}

@@ -22,7 +22,7 @@ var pullLine = regexp.MustCompile(`change-(\d+)\.txt`)
 func TestBacktestResumesWithNoRepeatedCall(t *testing.T) {
 	for signal, pulls := range map[syscall.Signal]int{syscall.SIGKILL: 20, syscall.SIGINT: 4} {
 		t.Run(signal.String(), func(t *testing.T) {
-			if testing.Short() && pulls > 4 {
+			if testing.Short() {
 				t.Skip("it takes seconds")
 			}
 			t.Parallel()

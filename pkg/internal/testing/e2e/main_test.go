@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
@@ -63,15 +62,22 @@ func define(more map[string]verb) { maps.Copy(verbs, more) }
 
 type worldKey struct{}
 
-// scripts lists those to run. A quick run leaves out the variations on a topic:
-// queue-failed.txtar, since there is a queue.txtar.
-func scripts() []string {
-	all := must(filepath.Glob(filepath.Join(project, "testdata", "scripts", "*.txtar")))
-	return slices.DeleteFunc(slices.Clone(all), func(path string) bool {
-		return testing.Short() && slices.ContainsFunc(all, func(topic string) bool {
-			return strings.HasPrefix(path, strings.TrimSuffix(topic, ".txtar")+"-")
-		})
-	})
+// quickScripts take each main mode through the binary once. A quick run has no time for the rest.
+var quickScripts = []string{"commands", "three-jobs", "queue", "weighing", "rules", "local"}
+
+func scripts() (paths []string) {
+	names := []string{"*"}
+	if testing.Short() {
+		names = quickScripts
+	}
+	for _, name := range names {
+		found := must(filepath.Glob(filepath.Join(project, "testdata", "scripts", name+".txtar")))
+		if len(found) == 0 {
+			panic("there is no script " + name)
+		}
+		paths = append(paths, found...)
+	}
+	return paths
 }
 
 func TestScripts(t *testing.T) {

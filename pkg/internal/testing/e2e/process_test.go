@@ -231,6 +231,9 @@ func TestRunnersLogin(t *testing.T) {
 }
 
 func TestRebuttalDuringAReviewIsHeardByARerun(t *testing.T) {
+	if testing.Short() {
+		t.Skip("takes seconds")
+	}
 	t.Parallel()
 	w := opened(t)
 	release := make(chan struct{})

@@ -119,10 +119,10 @@ func (l *branchLife) review(t *testing.T, story []string) (partial bool) {
 }
 
 func TestEachChangedLineReachesEachPassInSomeRound(t *testing.T) {
-	seeds, moves := 6, 12
 	if testing.Short() {
-		seeds, moves = 1, 6
+		t.Skip("takes seconds")
 	}
+	const seeds, moves = 6, 12
 	for seed := range seeds {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()

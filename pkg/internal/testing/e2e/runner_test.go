@@ -85,10 +85,12 @@ func (w *world) event(_ *testscript.TestScript, _ bool, args []string) {
 }
 
 func (w *world) start(event githubtest.Event, workflow githubtest.Workflow) {
-	if w.current = w.repo.StartRun(event, workflow); event.Name != "issue_comment" {
+	if w.current = w.repo.StartRun(event, workflow); !onComment(event) {
 		w.review = w.current
 	}
 }
+
+func onComment(event githubtest.Event) bool { return strings.HasSuffix(event.Name, "_comment") }
 
 // rerun: take up the one run that was queued again. `! rerun` asserts that none
 // was, and `rerun button` is a person rerunning the review.
@@ -128,8 +130,15 @@ func (w *world) jobEnvironment() []string {
 	dir := filepath.Join(w.dir, fmt.Sprint("job-", w.jobs))
 	must(0, os.MkdirAll(dir, 0o755))
 	token := w.token
-	if w.current.Event.Name == "issue_comment" {
-		token = w.repo.JobToken(declared(".github/workflows/codex-review-rebuttal.yml", "command"))
+	if event := w.current.Event; onComment(event) {
+		job := map[string]string{"issue_comment": "command", "pull_request_review_comment": "thread"}[event.Name]
+		permissions := declared(commandsWorkflow.Path, job)
+		if event.FromFork() { // a reply in a thread, whose run is the fork's own
+			for scope := range permissions {
+				permissions[scope] = "read"
+			}
+		}
+		token = w.repo.JobToken(permissions)
 	}
 	w.gh.ClearLog()
 	w.requestsBefore = len(w.model.Requests())

@@ -22,7 +22,7 @@ func init() {
 	define(map[string]verb{
 		"new-checkout": (*world).newCheckout, "sign-in": (*world).signIn, "paste": (*world).paste, "ends": (*world).ends,
 		"add-ruleset": (*world).addRuleset, "blocks": (*world).blocks, "say-file": (*world).sayFile, "hook": (*world).hook,
-		"token-of": (*world).tokenOf,
+		"token-of": (*world).tokenOf, "mark-ready": (*world).markReady,
 	})
 }
 
@@ -47,7 +47,11 @@ func (w *world) signIn(ts *testscript.TestScript, _ bool, args []string) {
 	ts.Setenv("GH_CONFIG_DIR", dir)
 	ts.Setenv("GH_SERVER", strings.TrimPrefix(w.gh.URL, "http://"))
 	ts.Setenv("GH_NO_UPDATE_NOTIFIER", "1")
-	ts.Setenv("GH_ENTERPRISE_TOKEN", w.gh.UserToken(args[0]))
+	token := w.gh.UserToken(args[0])
+	ts.Setenv("GH_ENTERPRISE_TOKEN", token)
+	ts.Setenv("GIT_CONFIG_COUNT", "1") // Git is signed in too
+	ts.Setenv("GIT_CONFIG_KEY_0", "credential.helper")
+	ts.Setenv("GIT_CONFIG_VALUE_0", "!printf 'username=x\\npassword="+token+"\\n' #")
 }
 
 // paste FILE STEP...: run the commands of those steps that `review init` printed there.
@@ -89,6 +93,9 @@ func (w *world) addRuleset(ts *testscript.TestScript, _ bool, args []string) {
 func (w *world) tokenOf(ts *testscript.TestScript, _ bool, args []string) {
 	w.token = w.repo.JobToken(declared(must(filepath.Rel(project, ts.MkAbs(args[0]))), args[1]))
 }
+
+// mark-ready: end the draft, and start no run, as under a ruleset's required workflow.
+func (w *world) markReady(*testscript.TestScript, bool, []string) { w.pull.SetDraft(false) }
 
 // blocks FILE: save a Markdown file's code blocks as $WORK/block-1 and so on, and print their number.
 func (w *world) blocks(ts *testscript.TestScript, _ bool, args []string) {

@@ -1,6 +1,7 @@
 package githubtest
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 )
@@ -15,8 +16,8 @@ const (
 	Clean    MergeState = "clean"
 )
 
-// MergeState holds the head to the checks that its target requires. It looks at no
-// other rule, and not at who reported a check.
+// MergeState holds the head to the checks that its target requires, or its stack's
+// base. It looks at no other rule, and not at who reported a check.
 func (p *Pull) MergeState() MergeState {
 	defer p.repo.s.lock()()
 	return p.mergeState()
@@ -24,7 +25,7 @@ func (p *Pull) MergeState() MergeState {
 
 func (p *Pull) mergeState() MergeState {
 	r := p.repo
-	required, passed := r.requiredChecks(p.target), r.passed(p.head)
+	required, passed := r.requiredChecks(cmp.Or(p.stackBase, p.target)), r.passed(p.head)
 	switch {
 	case len(required) == 0 && !r.settings.NothingRequired, slices.ContainsFunc(required, func(name string) bool { return !passed[name] }):
 		return Blocked

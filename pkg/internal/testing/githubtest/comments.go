@@ -13,7 +13,7 @@ import (
 
 const maxBodyCharacters = 65536
 
-// Comment is a comment in a conversation.
+// Comment is a comment in a conversation, or in a review thread.
 type Comment struct {
 	ID      int64
 	NodeID  string
@@ -115,10 +115,15 @@ func (t *token) mayModerate(c *Comment) bool {
 	return t.may(c.thread.repo, writing("pull-requests")) || (t.person() && t.user == c.Author)
 }
 
-func listComments(c *call) reply { return pageOfComments(c, slices.Clone(c.thread.comments)) }
+func listComments(c *call) reply {
+	return pageOfComments(c, slices.Clone(c.thread.comments), (*Comment).json)
+}
 
 func listRepositoryComments(c *call) reply {
-	comments := c.repo.comments()
+	return pageOfComments(c, sortComments(c, c.repo.comments()), (*Comment).json)
+}
+
+func sortComments(c *call, comments []*Comment) []*Comment {
 	slices.SortFunc(comments, func(a, b *Comment) int { return int(a.ID - b.ID) })
 	if c.query("sort") == "updated" {
 		slices.SortStableFunc(comments, func(a, b *Comment) int { return a.Updated.Compare(b.Updated) })
@@ -126,10 +131,10 @@ func listRepositoryComments(c *call) reply {
 	if c.query("sort") != "" && c.query("direction") == "desc" {
 		slices.Reverse(comments)
 	}
-	return pageOfComments(c, comments)
+	return comments
 }
 
-func pageOfComments(c *call, comments []*Comment) reply {
+func pageOfComments(c *call, comments []*Comment, json func(*Comment) object) reply {
 	if c.query("since") != "" {
 		since, err := time.Parse(time.RFC3339, c.query("since"))
 		if err != nil {
@@ -137,7 +142,7 @@ func pageOfComments(c *call, comments []*Comment) reply {
 		}
 		comments = slices.DeleteFunc(comments, func(c *Comment) bool { return c.Updated.Before(since) })
 	}
-	return page(c, comments, (*Comment).json)
+	return page(c, comments, json)
 }
 
 // withBody hands on a comment's body, if GitHub would take it.

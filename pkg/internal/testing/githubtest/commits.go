@@ -72,6 +72,14 @@ func (r *Repo) SetBranch(branch, revision string) {
 }
 
 func (r *Repo) setBranch(branch, sha string) {
+	for _, p := range r.pulls() {
+		if !p.open() || p.target != branch {
+			continue
+		}
+		if _, err := r.run("", "merge-base", "--is-ancestor", "refs/heads/"+branch, sha); err != nil {
+			p.timeline = append(p.timeline, timelineEvent{kind: "BaseRefForcePushedEvent", at: r.s.now()})
+		}
+	}
 	r.git("update-ref", "refs/heads/"+branch, sha)
 	r.pushed()
 }

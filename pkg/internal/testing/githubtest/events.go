@@ -1,6 +1,7 @@
 package githubtest
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -43,26 +44,42 @@ func (p *Pull) Event(name, action string) Event {
 	if name != "pull_request" && name != "pull_request_target" {
 		misuse("%q is not pull_request or pull_request_target", name)
 	}
-	e := p.repo.event(name, action, p.author, object{"number": p.Number, "pull_request": p.pullJSON()})
+	return p.event(name, action, p.author, object{"number": p.Number, "pull_request": p.pullJSON()})
+}
+
+// ReplyEvent makes a pull_request_review_comment event, with an action as for
+// CommentEvent. Its run belongs to the pull request, as a pull_request run does.
+func (p *Pull) ReplyEvent(action string, commentID int64) Event {
+	defer p.repo.s.lock()()
+	c := p.mustReviewComment(commentID)
+	return p.event("pull_request_review_comment", action, c.actor(action), object{"pull_request": p.listJSON(), "comment": c.json()})
+}
+
+func (p *Pull) event(name, action string, actor review.User, payload object) Event {
+	e := p.repo.event(name, action, actor, payload)
 	e.head, e.branch, e.from, e.pull, e.target = p.head, p.branch, p.from, p, p.target
-	if name == "pull_request" {
-		if e.SHA, e.Ref = p.merge, p.ref("merge"); e.SHA == "" {
-			e.SHA = p.head
-		}
+	if name != "pull_request_target" {
+		e.SHA, e.Ref = cmp.Or(p.merge, p.head), p.ref("merge")
 	}
 	return e
 }
+
+// FromFork reports whether it is an event of a pull request from a fork.
+func (e Event) FromFork() bool { return e.pull != nil && e.from != e.pull.repo }
 
 // CommentEvent makes an issue_comment event; the action is "created", "edited" or
 // "deleted". Make the last before deleting the comment.
 func (t *Thread) CommentEvent(action string, commentID int64) Event {
 	defer t.repo.s.lock()()
 	c := t.mustComment(commentID)
-	actor := c.Author
+	return t.repo.event("issue_comment", action, c.actor(action), object{"issue": t.issueJSON(), "comment": c.json()})
+}
+
+func (c *Comment) actor(action string) review.User {
 	if action == "edited" && c.Editor.ID != 0 {
-		actor = c.Editor
+		return c.Editor
 	}
-	return t.repo.event("issue_comment", action, actor, object{"issue": t.issueJSON(), "comment": c.json()})
+	return c.Author
 }
 
 // Event makes the merge_group event for the group that ends with this entry.

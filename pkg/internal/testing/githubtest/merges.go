@@ -1,34 +1,20 @@
 package githubtest
 
 import (
-	"slices"
 	"strconv"
 	"strings"
 )
 
-// mergedPulls serves a repository's pullRequests. The fake's schema has the merged
-// ones alone, and one order.
-func (c *call) mergedPulls(r *Repo) resolver {
-	return func(args object) any {
-		if !c.token.may(r, reading("pull-requests")) {
-			return c.forbidden()
-		}
-		var nodes []any
-		for _, p := range slices.Backward(r.pulls()) {
-			if p.mergedAs != "" {
-				nodes = append(nodes, p.mergedNode())
-			}
-		}
-		return connection("PullRequestConnection", nodes, args)
-	}
-}
-
-func (p *Pull) mergedNode() object {
-	return object{
+// listedNode is a pull request as a repository's list has it.
+func (p *Pull) listedNode() object {
+	node := object{
 		"__typename": "PullRequest", "id": p.NodeID, "number": p.Number, "url": p.web(), "title": p.title, "body": p.body,
-		"author": actorNode(p.author), "mergedAt": p.mergedAt, "mergeCommit": object{"__typename": "Commit", "oid": p.mergedAs},
-		"additions": p.lineCount(0), "deletions": p.lineCount(1),
+		"author": actorNode(p.author), "state": p.state(), "updatedAt": p.updated, "additions": p.lineCount(0), "deletions": p.lineCount(1),
 	}
+	if p.mergedAs != "" {
+		node["mergedAt"], node["mergeCommit"] = p.mergedAt, object{"__typename": "Commit", "oid": p.mergedAs}
+	}
+	return node.with(p.conversation())
 }
 
 // lineCount adds up a column of `git diff --numstat`, once a query selects it.

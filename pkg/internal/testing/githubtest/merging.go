@@ -78,6 +78,8 @@ func (p *Pull) autoMergeObjection(auto AutoMerge) string {
 		return "Merge method squash merging is not allowed on this repository"
 	case !p.open():
 		return "Pull request is closed"
+	case p.stackBase != "":
+		return "Auto merge is not available for a pull request that is part of a stack"
 	case p.draft:
 		return "Pull request is a draft"
 	case auto.Head != "" && auto.Head != p.head:

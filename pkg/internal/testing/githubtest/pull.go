@@ -31,6 +31,10 @@ type Pull struct {
 	autoMerge AutoMerge
 	timeline  []timelineEvent
 	reviews   []*Review
+
+	reviewThreads []*reviewThread
+	// stackBase is the branch that its native stack ends in, or "".
+	stackBase string
 }
 
 // NewPull is a pull request to open. Only Branch is required.
@@ -107,7 +111,17 @@ func (p *Pull) Retarget(branch string) {
 	defer p.change()()
 	p.target, p.base = branch, p.repo.mustResolve("refs/heads/"+branch)
 	p.stopAutoMerge(p.author, "base_changed")
+	p.timeline = append(p.timeline, timelineEvent{kind: "BaseRefChangedEvent", at: p.repo.s.now()})
 	p.follow()
+}
+
+// SetStack puts it in a native stack that ends in a branch, or with "" takes it out.
+// Merging a layer does not move the others: use Retarget.
+func (p *Pull) SetStack(base string) {
+	defer p.change()()
+	if p.stackBase = base; base != "" {
+		p.repo.mustResolve("refs/heads/" + base)
+	}
 }
 
 // Close closes it unmerged. Its head then stays where it is.

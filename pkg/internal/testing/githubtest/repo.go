@@ -49,6 +49,7 @@ type Repo struct {
 type Settings struct {
 	Public         bool
 	Personal       bool
+	Archived       bool // shown, but no write is refused for it
 	FreePlan       bool
 	AutoMergeOff   bool
 	SquashOff      bool

@@ -14,13 +14,14 @@ func (c *call) queryRoot() object {
 	return object{
 		"__typename": "Query",
 		// Even a bot is a User here, and keeps the suffix of its login.
-		"viewer": object{"__typename": "User", "login": c.token.user.Login, "databaseId": c.token.user.ID},
-		"node":   resolver(func(args object) any { return c.node(args.text("id")) }),
-		"nodes":  resolver(c.nodes),
+		"viewer":    object{"__typename": "User", "login": c.token.user.Login, "databaseId": c.token.user.ID},
+		"node":      resolver(func(args object) any { return c.node(args.text("id")) }),
+		"nodes":     resolver(c.nodes),
+		"rateLimit": resolver(c.rateLimit),
 		"repository": resolver(func(args object) any {
 			name := args.text("owner") + "/" + args.text("name")
 			if r := c.s.repo(name); c.token.sees(r) {
-				return object{"__typename": "Repository", "mergeQueue": c.mergeQueue(r), "pullRequests": c.mergedPulls(r)}
+				return object{"__typename": "Repository", "pullRequest": c.pullByNumber(r), "mergeQueue": c.mergeQueue(r), "databaseId": r.ID, "pullRequests": c.pullRequests(r)}
 			}
 			return problem{"NOT_FOUND", "Could not resolve to a Repository with the name '" + name + "'."}
 		}),
@@ -33,6 +34,8 @@ func (c *call) mutationRoot() object {
 		"minimizeComment":             resolver(c.minimizeComment),
 		"enablePullRequestAutoMerge":  resolver(c.enableAutoMerge),
 		"disablePullRequestAutoMerge": resolver(c.disableAutoMerge),
+		"resolveReviewThread":         c.setResolved(true, "ResolveReviewThreadPayload"),
+		"unresolveReviewThread":       c.setResolved(false, "UnresolveReviewThreadPayload"),
 	}
 }
 
@@ -61,6 +64,9 @@ func (c *call) find(id string) (*Pull, *Comment) {
 }
 
 func (c *call) node(id string) any {
+	if t := c.findReviewThread(id); t != nil {
+		return c.reviewThreadNode(t)
+	}
 	pull, comment := c.find(id)
 	switch {
 	case pull != nil:
@@ -94,18 +100,28 @@ func actorNode(u review.User) object {
 	return object{"__typename": userType(u), "login": strings.TrimSuffix(u.Login, "[bot]"), "databaseId": u.ID}
 }
 
+func (c *call) pullByNumber(r *Repo) resolver {
+	return func(args object) any {
+		number, _ := strconv.Atoi(fmt.Sprint(args["number"])) // nothing has the number 0
+		if t := r.thread(number); t != nil && t.pull != nil {
+			return c.pullNode(t.pull)
+		}
+		return problem{"NOT_FOUND", fmt.Sprintf("Could not resolve to a PullRequest with the number of %d.", number)}
+	}
+}
+
 func (c *call) pullNode(p *Pull) any {
 	if !c.token.may(p.repo, reading("pull-requests")) {
 		return c.forbidden()
 	}
 	node := object{
 		"__typename": "PullRequest", "id": p.NodeID, "number": p.Number, "headRefOid": p.head,
-		"timelineItems": resolver(p.timelineItems), "closingIssuesReferences": c.closingIssues(p),
+		"timelineItems": resolver(p.timelineItems), "closingIssuesReferences": c.closingIssues(p), "reviewThreads": c.reviewThreads(p),
 	}
 	if p.autoMerge != (AutoMerge{}) {
 		node["autoMergeRequest"] = object{"__typename": "AutoMergeRequest", "enabledAt": p.autoMerge.At}
 	}
-	return node
+	return node.with(p.conversation())
 }
 
 // closingIssues is empty unless the target is the default branch: only there do the keywords count.

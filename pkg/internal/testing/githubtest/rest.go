@@ -45,10 +45,13 @@ var routes = []route{
 
 	{"GET /pulls", reading("pull-requests"), listPulls},
 	{"POST /pulls", conversing, createPull},
+	{"GET /pulls/comments", reading("pull-requests"), listReviewComments},
 	{"GET /pulls/{number}", reading("pull-requests"), getPull},
 	{"GET /pulls/{number}/reviews", reading("pull-requests"), listReviews},
 	{"POST /pulls/{number}/reviews", conversing, createReview},
 	{"PUT /pulls/{number}/reviews/{id}/dismissals", writing("pull-requests"), dismissReview},
+	{"POST /pulls/{number}/comments/{id}/replies", conversing, createReply},
+	{"POST /pulls/comments/{id}/reactions", conversing, reactToReviewComment},
 
 	{"GET /issues/{number}/comments", reading("pull-requests"), listComments},
 	{"POST /issues/{number}/comments", conversing, createComment},
@@ -106,6 +109,7 @@ func (s *Server) newMux() *http.ServeMux {
 	mux.Handle("/", s.handler(func(*call) reply { return notFound() }))
 	mux.Handle("GET "+restRoot+"/user", s.handler(getViewer))
 	mux.Handle("GET "+restRoot+"/apps/github-actions", s.handler(getActionsApp))
+	mux.Handle("GET "+restRoot+"/orgs/{org}/repos", s.handler(listOrganizationRepositories))
 	mux.Handle("POST "+graphQLPath, s.handler(serveGraphQL))
 	for _, r := range routes {
 		method, path, _ := strings.Cut(r.pattern, " ")

@@ -52,6 +52,7 @@ func (p *Pull) addReview(r *Review) *Review {
 	p.touch()
 	r.ID, r.Submitted = p.repo.s.nextID(), p.updated
 	p.reviews = append(p.reviews, r)
+	p.startThreads(r)
 	return r
 }
 

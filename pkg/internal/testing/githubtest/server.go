@@ -60,6 +60,7 @@ type Server struct {
 	lastID  int64
 	commits int64 // dates the next commit
 	ahead   time.Duration
+	points  *int // of GraphQL's rate limit; nil for none
 	log     []*Request
 	faults  []*injected
 	hooks   []*hook

@@ -74,12 +74,12 @@ func (r *Repo) json() object {
 		"id": r.ID, "node_id": nodeID("R", r.ID), "name": r.name, "full_name": r.FullName, "owner": r.s.userJSON(r.owner),
 		"private": !r.settings.Public, "fork": r.parent != nil, "default_branch": r.defaultBranch,
 		"allow_auto_merge": !r.settings.AutoMergeOff, "allow_squash_merge": !r.settings.SquashOff,
-		"url": r.api(""), "html_url": r.web(""), "svn_url": r.web(""), "has_issues": true,
+		"url": r.api(""), "html_url": r.web(""), "svn_url": r.web(""), "has_issues": true, "archived": r.settings.Archived,
 	}.
 		all(r.GitURL, "clone_url git_url ssh_url").
 		all(r.created, "created_at updated_at pushed_at").
 		all(nil, "description homepage language license mirror_url").
-		all(false, "archived disabled has_discussions has_downloads has_pages has_projects has_wiki").
+		all(false, "disabled has_discussions has_downloads has_pages has_projects has_wiki").
 		all(0, `forks forks_count network_count open_issues open_issues_count size stargazers_count subscribers_count
 			watchers watchers_count`).
 		links(r.api(""), `archive assignees blobs branches collaborators comments commits compare contents contributors
@@ -159,6 +159,9 @@ func (p *Pull) listJSON() object {
 	})
 	if p.mergedAs != "" {
 		o["merge_commit_sha"] = p.mergedAs
+	}
+	if o["stack"] = nil; p.stackBase != "" {
+		o["stack"] = object{"base": object{"ref": p.stackBase, "sha": r.tip(p.stackBase)}}
 	}
 	if p.autoMerge.By.ID != 0 {
 		o["auto_merge"] = object{

@@ -32,6 +32,7 @@ type Clone struct {
 	dir     string   // where Git runs. It finds the repository itself, as includeIf depends on how
 	env     []string // added to ours, less the variables that locate a repository
 	root    string
+	gitDir  string // has this working tree's index and MERGE_HEAD
 	scratch *workspace.Root
 
 	mu    sync.Mutex
@@ -50,7 +51,7 @@ func Open(dir string) (*Clone, error) {
 	if format := c.answer("rev-parse", "--show-object-format"); format != "sha1" {
 		return nil, fault.Usagef("the repository at %s uses %.20s object ids", dir, format).Hintf("only SHA-1 repositories can be reviewed")
 	}
-	objects, err := c.path("objects")
+	objects, err := c.ask("rev-parse", "--path-format=absolute", "--git-path", "objects")
 	if err != nil {
 		return nil, err
 	}
@@ -65,7 +66,7 @@ func Open(dir string) (*Clone, error) {
 	if err != nil {
 		return nil, errors.Join(err, c.Close())
 	}
-	c.env = append(c.env, "GIT_OBJECT_DIRECTORY="+c.scratch.Path("objects"))
+	c.env = append(c.env, "GIT_OBJECT_DIRECTORY="+c.ScratchObjects())
 	return c, nil
 }
 
@@ -91,7 +92,7 @@ func (c *Clone) locate() error {
 	if c.answer("rev-parse", "--is-inside-git-dir") == "true" && filepath.Base(gitDir) == ".git" {
 		c.dir = filepath.Dir(gitDir)
 	}
-	c.root = c.answer("rev-parse", "--show-toplevel") // a bare repository has none
+	c.gitDir, c.root = gitDir, c.answer("rev-parse", "--show-toplevel") // a bare repository has no top
 	return nil
 }
 
@@ -106,16 +107,14 @@ func (c *Clone) Close() error {
 // Root is the top of the working tree, or "" for a bare repository.
 func (c *Clone) Root() string { return c.root }
 
+// ScratchObjects is the directory that gets the objects of [Clone.Worktree].
+func (c *Clone) ScratchObjects() string { return c.scratch.Path("objects") }
+
 // RemoteURL is a remote's address after url.*.insteadOf, or "" if there is none.
 func (c *Clone) RemoteURL(name string) string { return c.answer("remote", "get-url", name) }
 
 // Config is the value of a key of Git's configuration, or "".
 func (c *Clone) Config(key string) string { return c.answer("config", "--get", key) }
-
-// path is where one of the repository's files is, such as its index.
-func (c *Clone) path(name string) (string, error) {
-	return c.ask("rev-parse", "--path-format=absolute", "--git-path", name)
-}
 
 // locating are the variables that a hook inherits, and that would lead Git to another repository.
 var locating = []string{"GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX"}

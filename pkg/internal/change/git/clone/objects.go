@@ -14,14 +14,6 @@ import (
 	"github.com/org/review/pkg/internal/change/git/object"
 )
 
-// catFile reads in the scratch repository. That one has no remote, so Git reports
-// an object that a partial clone lacks, where in the clone it would try to fetch it.
-func (c *Clone) catFile(ctx context.Context, args ...string) *exec.Cmd {
-	cmd := c.command(ctx, append([]string{"cat-file"}, args...)...)
-	cmd.Env = append(cmd.Env, "GIT_DIR="+c.scratch.Path())
-	return cmd
-}
-
 // A process is a `git cat-file` whose output is being read.
 type process struct {
 	*bufio.Reader
@@ -29,7 +21,11 @@ type process struct {
 	cmd   *exec.Cmd
 }
 
-func start(cmd *exec.Cmd) (*process, error) {
+// catFile reads in the scratch repository. That one has no remote, so Git reports
+// an object that a partial clone lacks, where in the clone it would try to fetch it.
+func (c *Clone) catFile(args ...string) (*process, error) {
+	cmd := c.command(context.Background(), append([]string{"cat-file"}, args...)...)
+	cmd.Env = append(cmd.Env, "GIT_DIR="+c.scratch.Path())
 	input, errIn := cmd.StdinPipe()
 	out, errOut := cmd.StdoutPipe()
 	if err := cmp.Or(errIn, errOut, cmd.Start()); err != nil {
@@ -55,7 +51,7 @@ func (c *Clone) Get(id object.ID) (o object.Object, err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.batch == nil {
-		if c.batch, err = start(c.catFile(context.Background(), "--batch")); err != nil {
+		if c.batch, err = c.catFile("--batch"); err != nil {
 			return nil, err
 		}
 	}
@@ -69,7 +65,7 @@ func (c *Clone) Get(id object.ID) (o object.Object, err error) {
 		return nil, object.ErrMissing
 	} else if size > object.Large {
 		c.endBatch() // the caller may want only the size, and starting Git again costs less than reading on
-		return object.Streamed(kind, size, func() (io.ReadCloser, error) { return start(c.catFile(context.Background(), name, id.String())) }), nil
+		return object.Streamed(kind, size, func() (io.ReadCloser, error) { return c.catFile(name, id.String()) }), nil
 	}
 	data := make([]byte, size+1) // a newline follows
 	if _, readErr := io.ReadFull(c.batch, data); err != nil || readErr != nil {
@@ -83,14 +79,6 @@ func (c *Clone) Get(id object.ID) (o object.Object, err error) {
 func (c *Clone) Partial() bool {
 	promisors := c.answer("config", "--type=bool", "--get-regexp", `^remote\..*\.promisor$`)
 	return strings.Contains(promisors, " true") || c.Config("extensions.partialClone") != ""
-}
-
-// CountMissing counts the ids, one a line, whose objects the clone lacks.
-func (c *Clone) CountMissing(ctx context.Context, ids io.Reader) (int, error) {
-	cmd := c.catFile(ctx, "--batch-check=found", "--buffer")
-	cmd.Stdin = ids
-	answers, err := output(cmd)
-	return strings.Count(answers, " missing"), err
 }
 
 // MissingHint says how to get an object that the clone lacks.

@@ -26,11 +26,7 @@ func (c *Clone) Worktree(ctx context.Context) (string, error) {
 		return "", cmp.Or(ctx.Err(), err)
 	}
 	head, _ := c.Resolve("HEAD") // "" before the first commit
-	path, err := c.path("MERGE_HEAD")
-	if err != nil {
-		return "", err
-	}
-	merging, _ := os.ReadFile(path)
+	merging, _ := os.ReadFile(c.gitDir + "/MERGE_HEAD")
 	if c.answer("rev-parse", "HEAD^{tree}") == tree && len(merging) == 0 {
 		return head, nil
 	}
@@ -83,10 +79,7 @@ func (c *Clone) stageAll(ctx context.Context) (string, error) {
 
 // copyIndex keeps the index's date, by which Git knows whose entries to doubt.
 func (c *Clone) copyIndex(to string) error {
-	from, err := c.path("index")
-	if err != nil {
-		return err
-	}
+	from := c.gitDir + "/index"
 	info, statErr := os.Stat(from)
 	data, err := os.ReadFile(from)
 	if err = cmp.Or(statErr, err); errors.Is(err, fs.ErrNotExist) {

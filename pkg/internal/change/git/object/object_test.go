@@ -3,10 +3,12 @@ package object
 import (
 	"slices"
 	"testing"
+
+	"github.com/go-git/go-git/v5/plumbing/filemode"
 )
 
 func FuzzParseTree(f *testing.F) {
-	f.Add(EncodeTree([]Entry{{Name: "a", Mode: Dir}, {Name: "a.b", Mode: 0o100664}}))
+	f.Add(EncodeTree([]Entry{{Name: "a", Mode: filemode.Dir}, {Name: "a.b", Mode: 0o100664}}))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		tree, err := ParseTree(data)
 		if err != nil {
@@ -24,8 +26,8 @@ func FuzzParseTree(f *testing.F) {
 }
 
 func TestOnlyTheOwnersBitMakesAFileExecutable(t *testing.T) {
-	for written, want := range map[uint32]uint32{0o100664: Regular, 0o100655: Regular, 0o100700: Executable, 0o100755: Executable} {
-		tree, err := ParseTree(EncodeTree([]Entry{{Name: "a b", Mode: Dir}, {Name: "c", Mode: written}}))
+	for written, want := range map[filemode.FileMode]filemode.FileMode{0o100664: filemode.Regular, 0o100655: filemode.Regular, 0o100700: filemode.Executable, 0o100755: filemode.Executable} {
+		tree, err := ParseTree(EncodeTree([]Entry{{Name: "a b", Mode: filemode.Dir}, {Name: "c", Mode: written}}))
 		if got, _ := tree.Find("c"); err != nil || got.Mode != want {
 			t.Errorf("%o is read as %o, %v", written, got.Mode, err)
 		}

@@ -11,21 +11,8 @@ import (
 	gogit "github.com/go-git/go-git/v5/plumbing/object"
 )
 
-// The modes of a tree's entries.
-const (
-	Dir        = uint32(filemode.Dir)
-	Regular    = uint32(filemode.Regular)
-	Executable = uint32(filemode.Executable)
-	Symlink    = uint32(filemode.Symlink)
-	Submodule  = uint32(filemode.Submodule)
-)
-
 // Entry is one name in a tree.
-type Entry struct {
-	Name string
-	Mode uint32
-	ID   ID
-}
+type Entry = gogit.TreeEntry
 
 // Tree is a directory's entries, sorted by name.
 type Tree []Entry
@@ -46,14 +33,13 @@ func ParseTree(data []byte) (Tree, error) {
 	if err := decoded.Decode(Of(TreeKind, data)); err != nil {
 		return nil, err
 	}
-	tree := make(Tree, len(decoded.Entries))
-	for i, e := range decoded.Entries {
-		tree[i] = Entry{e.Name, uint32(e.Mode), e.Hash}
+	tree := Tree(decoded.Entries)
+	for i, e := range tree {
 		// go-git takes any of the three x bits for executable, and Git only the owner's.
 		// A change from 100755 to 100655 would be in no diff.
 		digits, rest, _ := bytes.Cut(data, []byte(" "))
 		if written, _ := filemode.New(string(digits)); e.Mode == filemode.Executable && written&0o100 == 0 {
-			tree[i].Mode = Regular
+			tree[i].Mode = filemode.Regular
 		}
 		data = rest[len(e.Name)+1+len(e.Hash):]
 	}
@@ -68,7 +54,7 @@ func ParseTree(data []byte) (Tree, error) {
 
 // EncodeTree writes entries, given in any order, as Git stores them.
 func EncodeTree(entries []Entry) []byte {
-	tree, encoded := toGoGit(entries, filemode.Dir), Of(TreeKind, nil)
+	tree, encoded := &gogit.Tree{Entries: slices.Clone(entries)}, Of(TreeKind, nil)
 	sort.Sort(gogit.TreeEntrySorter(tree.Entries))
 	_ = tree.Encode(encoded) // fails only for a NUL, which no file's name holds
 	data, _ := Bytes(encoded, encoded.Hash())
@@ -81,7 +67,7 @@ func EncodeTree(entries []Entry) []byte {
 // go-git would enter them with no bound, and would end a directory's listing in
 // silence at a subdirectory that it cannot read. So it is not told which they are.
 func Differences(before, after Tree) ([][2]Entry, error) {
-	changes, err := gogit.DiffTree(toGoGit(before, filemode.Empty), toGoGit(after, filemode.Empty))
+	changes, err := gogit.DiffTree(before.flat(), after.flat())
 	pairs := make([][2]Entry, len(changes))
 	for i, change := range changes {
 		pairs[i][0], _ = before.Find(change.From.Name)
@@ -90,12 +76,12 @@ func Differences(before, after Tree) ([][2]Entry, error) {
 	return pairs, err
 }
 
-func toGoGit(entries []Entry, dirMode filemode.FileMode) *gogit.Tree {
-	tree := &gogit.Tree{Entries: make([]gogit.TreeEntry, len(entries))}
+func (t Tree) flat() *gogit.Tree {
+	entries := slices.Clone(t)
 	for i, e := range entries {
-		if tree.Entries[i] = (gogit.TreeEntry{Name: e.Name, Mode: filemode.FileMode(e.Mode), Hash: e.ID}); e.Mode == Dir {
-			tree.Entries[i].Mode = dirMode
+		if e.Mode == filemode.Dir {
+			entries[i].Mode = filemode.Empty
 		}
 	}
-	return tree
+	return &gogit.Tree{Entries: entries}
 }

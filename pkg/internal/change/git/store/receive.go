@@ -35,20 +35,20 @@ type Observer struct {
 	Object func(id object.ID, o object.Object) error
 }
 
-// Receive adds a pack to the repository. The pack must hold the bases of all its deltas.
+// Receive adds a pack to the repository, and returns its commits. The pack must hold the bases of all its deltas.
 //
 // It drives go-git's scanner and index writer itself. go-git's parser inflates a
 // pack twice, passes no content on, and cannot be stopped at a compression bomb.
-func (s *Store) Receive(ctx context.Context, pack io.Reader, observer Observer) error {
+func (s *Store) Receive(ctx context.Context, pack io.Reader, observer Observer) (commits []object.ID, err error) {
 	files := s.storages[0].Filesystem()
 	file, err := files.TempFile(packDir, "tmp_pack_")
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer func() { _, _ = file.Close(), files.Remove(file.Name()) }() // gone already if it was installed
 	again, err := files.Open(file.Name())
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer again.Close()
 
@@ -58,9 +58,9 @@ func (s *Store) Receive(ctx context.Context, pack io.Reader, observer Observer) 
 	r.workers.SetLimit(min(runtime.GOMAXPROCS(0), maxWorkers))
 	err = r.scan(ctx, packfile.NewScanner(bufio.NewReaderSize(io.TeeReader(pack, file), 256<<10)))
 	if err := cmp.Or(r.workers.Wait(), err); err != nil {
-		return err
+		return nil, err
 	}
-	return s.install(file.Name(), &r.index, r.commits)
+	return r.commits, s.install(file.Name(), &r.index, r.commits)
 }
 
 type receiver struct {

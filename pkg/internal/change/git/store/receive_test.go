@@ -44,7 +44,7 @@ func receive(t *testing.T, data []byte) (*Store, error) {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { s.Close() })
-	return s, s.Receive(t.Context(), bytes.NewReader(data), Observer{
+	_, err = s.Receive(t.Context(), bytes.NewReader(data), Observer{
 		Unpacking: func(_ object.Kind, size int64) error {
 			if size > 8<<20 {
 				return errors.New("too large for a test")
@@ -58,6 +58,7 @@ func receive(t *testing.T, data []byte) (*Store, error) {
 			return nil
 		},
 	})
+	return s, err
 }
 
 func holdsAll(t *testing.T, pack []byte, ids ...string) {

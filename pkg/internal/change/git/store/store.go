@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -46,8 +45,7 @@ func Open(gitDir string) *Store {
 		dir := dirs[len(s.storages)]
 		s.storages = append(s.storages, filesystem.NewStorageWithOptions(osfs.New(dir), s.cache, options))
 		// go-git's own support for alternates reads their indexes again for each object.
-		alternates, _ := os.ReadFile(filepath.Join(dir, "objects", "info", "alternates"))
-		for line := range strings.Lines(string(alternates)) {
+		for line := range strings.Lines(contentOf(filepath.Join(dir, "objects", "info", "alternates"))) {
 			other := filepath.Dir(relativeTo(filepath.Join(dir, "objects"), line))
 			if other, err := filepath.EvalSymlinks(other); err == nil && !slices.Contains(dirs, other) {
 				dirs = append(dirs, other)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"strconv"
 	"strings"
@@ -21,6 +22,12 @@ const (
 	maxRedirects = 5
 	maxWait      = 60 // seconds that a Retry-After may ask for
 )
+
+// network serves every repository, and closes the connections that fall idle.
+var network = &http.Client{CheckRedirect: redirect, Transport: &http.Transport{
+	Proxy: http.ProxyFromEnvironment, DialContext: (&net.Dialer{Timeout: 30 * time.Second}).DialContext,
+	IdleConnTimeout: time.Minute, ForceAttemptHTTP2: true, DisableCompression: true, // packs are compressed already
+}}
 
 // exchange posts body, or gets if that is nil, and lets read parse the answer.
 func (c *Client) exchange(ctx context.Context, endpoint string, body []byte, read func(io.Reader) error) error {
@@ -80,7 +87,7 @@ func (c *Client) send(ctx context.Context, endpoint string, body []byte) (*http.
 	if c.token != "" {
 		req.SetBasicAuth("x-access-token", c.token)
 	}
-	return c.http.Do(req)
+	return network.Do(req)
 }
 
 func (c *Client) status(response *http.Response) error {
@@ -104,7 +111,7 @@ func (c *Client) status(response *http.Response) error {
 	if c.token != "" {
 		detail = strings.ReplaceAll(detail, c.token, "***")
 	}
-	return fault.New("%w for %s", answer, c.url.Host+c.url.Path).Quoting(detail).
+	return fault.New("%w for %s", RefusalError{answer}, c.url.Host+c.url.Path).Quoting(detail).
 		Hintf("check that the repository exists and that the token may read it (`contents: read`)")
 }
 

@@ -6,9 +6,8 @@ package wire
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
-	"net"
-	"net/http"
 	"net/url"
 	"slices"
 	"strings"
@@ -28,11 +27,16 @@ const attempts = 4
 // ErrNotOnServer is wrapped by the fault for an object that the server lacks.
 var ErrNotOnServer = errors.New("the Git server does not have an object that was asked for")
 
+// A RefusalError is wrapped by the fault for a repository that is not there, or that the token may not read.
+type RefusalError struct{ error }
+
+// An OutageError is wrapped by the fault for a server that kept failing.
+type OutageError struct{ error }
+
 // Client talks to one repository. It is safe for concurrent use.
 type Client struct {
 	url   *url.URL
 	token string
-	http  *http.Client
 	// stall is how long the server may be silent. Git's sends keep-alives.
 	stall time.Duration
 	// unfiltered is set once the server is known to have no filters.
@@ -46,23 +50,16 @@ func New(address, token string) (*Client, error) {
 		return nil, fault.Usagef("the repository's Git address is not an HTTP or HTTPS URL").
 			Hintf("check the server's URL; SSH is not supported")
 	}
-	client := &http.Client{CheckRedirect: redirect, Transport: &http.Transport{
-		Proxy: http.ProxyFromEnvironment, DialContext: (&net.Dialer{Timeout: 30 * time.Second}).DialContext,
-		IdleConnTimeout: time.Minute, ForceAttemptHTTP2: true, DisableCompression: true, // packs are compressed already
-	}}
-	return &Client{url: u, token: strings.TrimSpace(token), stall: 2 * time.Minute, http: client}, nil
+	return &Client{url: u, token: strings.TrimSpace(token), stall: 2 * time.Minute}, nil
 }
 
-// Close drops idle connections.
-func (c *Client) Close() { c.http.CloseIdleConnections() }
-
-// Refs returns the ids of those of the named refs that exist.
+// Refs returns the ids of those of the named refs that exist. An annotated tag's is its commit's.
 func (c *Client) Refs(ctx context.Context, names []string) (map[string]string, error) {
 	refs := map[string]string{}
 	if len(names) == 0 {
 		return refs, nil // no prefix would mean every ref
 	}
-	var args []string
+	args := []string{"peel"}
 	for _, name := range names {
 		if name == "" || len(name) > 4096 || strings.ContainsAny(name, "\n\x00") {
 			return nil, fault.New("%.100q is not the name of a ref", name)
@@ -80,6 +77,9 @@ func (c *Client) Refs(ctx context.Context, names []string) (map[string]string, e
 					return err
 				}
 				id, name, _ := strings.Cut(line, " ")
+				if tag, commit, annotated := strings.Cut(name, " peeled:"); annotated {
+					id, name = commit, tag
+				}
 				if _, ok := object.ParseID(id); ok && slices.Contains(names, name) {
 					refs[name] = id
 				}
@@ -153,7 +153,7 @@ func (c *Client) retry(ctx context.Context, attempt func() error) error {
 	} else if final {
 		return f
 	}
-	return fault.New("fetching from %s failed %d times: %s", c.url.Host, attempts, text.Line(last.Error())).
+	return fault.New("%w", OutageError{fmt.Errorf("fetching from %s failed %d times: %s", c.url.Host, attempts, text.Line(last.Error()))}).
 		Hintf("check the network and the server's status, then run the review again")
 }
 

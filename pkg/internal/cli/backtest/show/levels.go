@@ -8,6 +8,7 @@ import (
 	"text/tabwriter"
 
 	"github.com/org/review/pkg/internal/cli/backtest"
+	"github.com/org/review/pkg/internal/cli/page"
 	"github.com/org/review/pkg/internal/review"
 )
 
@@ -34,7 +35,7 @@ func rate(r backtest.Rate) string {
 	if r.Of == 0 {
 		return "n/a"
 	}
-	return fmt.Sprintf("%d of %d, %s (%s)", r.Hits, r.Of, percent(r.Ratio), interval(r))
+	return fmt.Sprintf("%d of %d, %s (%s)", r.Hits, r.Of, page.Percent(r.Hits, r.Of), interval(r))
 }
 
 func interval(r backtest.Rate) string { return fmt.Sprintf("%.0f-%.0f%%", 100*r.Low, 100*r.High) }
@@ -80,7 +81,7 @@ func repeatWords(r backtest.Report) string {
 type dot struct {
 	Class, Label     string
 	Rate             backtest.Rate
-	At, From, Length share
+	At, From, Length page.Share
 }
 
 func dots(l backtest.Level) []dot {
@@ -89,8 +90,8 @@ func dots(l backtest.Level) []dot {
 		list = append(list, dot{Class: "flip", Label: "Verdict flipped", Rate: *l.Flips})
 	}
 	for i, d := range list {
-		list[i].At = shareOf(float64(d.Rate.Hits), float64(d.Rate.Of))
-		list[i].From, list[i].Length = shareOf(d.Rate.Low, 1), shareOf(d.Rate.High-d.Rate.Low, 1)
+		list[i].At = page.ShareOf(float64(d.Rate.Hits), float64(d.Rate.Of))
+		list[i].From, list[i].Length = page.ShareOf(d.Rate.Low, 1), page.ShareOf(d.Rate.High-d.Rate.Low, 1)
 	}
 	return list
 }

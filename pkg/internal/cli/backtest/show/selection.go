@@ -7,6 +7,7 @@ import (
 
 	"github.com/org/review/pkg/internal/base/text"
 	"github.com/org/review/pkg/internal/cli/backtest/regressions"
+	"github.com/org/review/pkg/internal/cli/page"
 )
 
 // maxQuote holds all the words that package regressions keeps around a reference.
@@ -20,14 +21,14 @@ func selection(s *regressions.Selection) string {
 	var out strings.Builder
 	fmt.Fprintf(&out, "%s\n\n", searched(s))
 	for _, c := range s.Choices {
-		fmt.Fprintf(&out, "%-10s #%d, %s: %s\n           %s", group(c), c.Number, text.Count(c.Lines, "line"), line(c.Title), why(c))
+		fmt.Fprintf(&out, "%-10s #%d, %s: %s\n           %s", group(c), c.Number, text.Count(c.Lines, "line"), page.Line(c.Title), why(c))
 		if e := c.Evidence; e != nil {
-			fmt.Fprintf(&out, " %s: %s", line(e.By), quote(e.Quote))
+			fmt.Fprintf(&out, " %s: %s", page.Line(e.By), quote(e.Quote))
 		}
 		out.WriteString("\n")
 	}
 	for _, note := range s.Notes {
-		fmt.Fprintf(&out, "Note: %s\n", line(note))
+		fmt.Fprintf(&out, "Note: %s\n", page.Line(note))
 	}
 	return out.String() + "\n"
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/org/review/pkg/internal/base/text"
 	"github.com/org/review/pkg/internal/cli/backtest"
+	"github.com/org/review/pkg/internal/cli/page"
 	"github.com/org/review/pkg/internal/render"
 )
 
@@ -55,13 +56,13 @@ func Terminal(r backtest.Report) string {
 	}
 	if c := r.Comparison; c != nil {
 		fmt.Fprintf(&out, "\nBoth block %d, and neither blocks %d.\nOnly %s blocks: %s\nOnly %s blocks: %s\n", c.Both, c.Neither,
-			line(r.Configurations[0].Name), numbers(c.OnlyFirst), line(r.Configurations[1].Name), numbers(c.OnlySecond))
+			page.Line(r.Configurations[0].Name), numbers(c.OnlyFirst), page.Line(r.Configurations[1].Name), numbers(c.OnlySecond))
 	}
 	if words := repeatWords(r); words != "" {
 		fmt.Fprintln(&out, words)
 	}
 	for _, note := range r.Notes {
-		fmt.Fprintf(&out, "Note: %s\n", line(note))
+		fmt.Fprintf(&out, "Note: %s\n", page.Line(note))
 	}
 	return out.String()
 }
@@ -76,7 +77,7 @@ func table(out io.Writer, r backtest.Report) {
 	for _, s := range r.Configurations {
 		heading := "RESULT"
 		if r.Comparison != nil {
-			heading = line(s.Name)
+			heading = page.Line(s.Name)
 		}
 		fmt.Fprintf(w, "%s\tTOKENS\tTIME\t", heading)
 	}
@@ -91,7 +92,7 @@ func table(out io.Writer, r backtest.Report) {
 		}
 		reverted := "-"
 		if pull.Reverted != nil {
-			reverted = line(pull.Reverted.By)
+			reverted = page.Line(pull.Reverted.By)
 		}
 		fmt.Fprintf(w, "%s\t%s\n", reverted, text.Clip(text.Line(pull.Title), tableTitle))
 	}
@@ -105,14 +106,14 @@ func reasons(out io.Writer, r backtest.Report, pull backtest.Pull) {
 		}
 		fmt.Fprintf(out, "\n#%d %s", pull.Number, status(review))
 		if r.Comparison != nil {
-			fmt.Fprintf(out, " with %s", line(r.Configurations[i].Name))
+			fmt.Fprintf(out, " with %s", page.Line(r.Configurations[i].Name))
 		}
 		fmt.Fprintln(out, ":")
 		if review.Failure != nil {
 			fmt.Fprintf(out, "  %s\n", strings.Join(render.Fault(review.Failure), "\n  "))
 		}
 		for _, f := range review.Blockers {
-			fmt.Fprintf(out, "  %s: %s [%s]\n", line(render.Location(f)), line(f.Title), line(string(f.Category)))
+			fmt.Fprintf(out, "  %s: %s [%s]\n", page.Line(render.Location(f)), page.Line(f.Title), page.Line(string(f.Category)))
 		}
 	}
 }
@@ -120,7 +121,7 @@ func reasons(out io.Writer, r backtest.Report, pull backtest.Pull) {
 func totals(out io.Writer, s backtest.Summary, named bool) {
 	fmt.Fprintln(out)
 	if named {
-		fmt.Fprintf(out, "%s (%s)\n", line(s.Name), line(s.Reviewers))
+		fmt.Fprintf(out, "%s (%s)\n", page.Line(s.Name), page.Line(s.Reviewers))
 	}
 	fmt.Fprintf(out, "Blocked:   %s", ratio(blocked(s)))
 	if s.Levels != nil {
@@ -131,7 +132,7 @@ func totals(out io.Writer, s backtest.Summary, named bool) {
 	}
 	var why []string
 	for _, reason := range s.Reasons {
-		why = append(why, fmt.Sprintf("%d %s", reason.Blockers, line(reason.Category)))
+		why = append(why, fmt.Sprintf("%d %s", reason.Blockers, page.Line(reason.Category)))
 	}
 	if len(why) > 0 {
 		fmt.Fprintf(out, "\nBlockers:  %s", strings.Join(why, ", "))

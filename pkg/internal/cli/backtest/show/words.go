@@ -2,7 +2,7 @@
 // terminal, and one HTML page that needs no script and fetches nothing.
 //
 // Titles, paths and findings are other people's and a model's. The terminal gets
-// them through text.Line, and the page through that and html/template.
+// them through page.Line, and the page through that and html/template.
 package show
 
 import (
@@ -15,10 +15,9 @@ import (
 
 	"github.com/org/review/pkg/internal/base/text"
 	"github.com/org/review/pkg/internal/cli/backtest"
+	"github.com/org/review/pkg/internal/cli/page"
 	"github.com/org/review/pkg/internal/review"
 )
-
-const maxTitle = 300
 
 var statusWords = map[backtest.Status]string{
 	backtest.Blocked: "blocked", backtest.Accepted: "passed", backtest.Failed: "failed", backtest.Pending: "not run",
@@ -31,21 +30,12 @@ func status(r backtest.Review) string {
 	return statusWords[r.Status]
 }
 
-func line(s string) string { return text.Clip(text.Line(s), maxTitle) }
-
 func amount(tokens int64, usd float64) string {
 	words := humanize.Comma(tokens) + " tokens"
 	if usd > 0 {
-		words += " (" + dollars(usd) + ")"
+		words += " (" + page.Dollars(usd) + ")"
 	}
 	return words
-}
-
-func dollars(usd float64) string {
-	if usd < 0.005 {
-		return "under 0.01 USD"
-	}
-	return fmt.Sprintf("%.2f USD", usd)
 }
 
 func spending(u review.Usage) string { return amount(u.Tokens(), u.CostUSD) }
@@ -57,14 +47,9 @@ func duration(seconds float64) string {
 	return time.Duration(seconds * float64(time.Second)).Round(time.Second).String()
 }
 
-func percent(r backtest.Ratio) string {
-	if r.Of == 0 {
-		return "n/a"
-	}
-	return fmt.Sprintf("%.0f%%", 100*float64(r.Hits)/float64(r.Of))
+func ratio(r backtest.Ratio) string {
+	return fmt.Sprintf("%s (%d of %d)", page.Percent(r.Hits, r.Of), r.Hits, r.Of)
 }
-
-func ratio(r backtest.Ratio) string { return fmt.Sprintf("%s (%d of %d)", percent(r), r.Hits, r.Of) }
 
 func blocked(s backtest.Summary) backtest.Ratio {
 	return backtest.Ratio{Hits: s.Blocked, Of: s.Blocked + s.Accepted}

@@ -1,14 +1,14 @@
 # yaml-language-server: $schema=https://raw.githubusercontent.com/org/review/v1/schema/config.schema.json
 #
 # The files in this directory are read from the default branch. policy.md goes to
-# every pass as it is: write there what must never break. standard.md and
-# adversarial.md add to one pass each, and may stay empty.
+# every pass as it is: write there what must never break. To tell one pass
+# more, add standard.md or adversarial.md.
 
 # These paths are listed in the comment, and merge without being reviewed.
 <%- if .Exclude %>
 exclude:
 <%- range .Exclude %>
-  - "<% . %>"
+  - <% printf "%q" . %>
 <%- end %>
 <%- else %>
 exclude: []

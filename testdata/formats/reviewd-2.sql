@@ -1,0 +1,26 @@
+-- A database of format version 2, with a row in every table. Never change this file.
+PRAGMA user_version = 2;
+CREATE TABLE repositories ( name TEXT PRIMARY KEY, began INTEGER NOT NULL DEFAULT 0, pulls INTEGER NOT NULL DEFAULT 0, comments INTEGER NOT NULL DEFAULT 0, problem TEXT NOT NULL DEFAULT '' ) STRICT;
+CREATE TABLE pulls ( repository TEXT NOT NULL, number INTEGER NOT NULL, open INTEGER NOT NULL, ready INTEGER NOT NULL, head TEXT NOT NULL, merged INTEGER NOT NULL, target TEXT NOT NULL DEFAULT '', PRIMARY KEY (repository, number) ) STRICT, WITHOUT ROWID;
+CREATE INDEX pulls_unplaced ON pulls (repository) WHERE target = '?';
+CREATE TABLE greens ( repository TEXT NOT NULL, holder TEXT NOT NULL, number INTEGER NOT NULL, target TEXT NOT NULL, PRIMARY KEY (repository, holder) ) STRICT, WITHOUT ROWID;
+CREATE TABLE heard ( comment INTEGER NOT NULL, digest TEXT NOT NULL, PRIMARY KEY (comment, digest) ) STRICT, WITHOUT ROWID;
+CREATE TABLE reactions ( repository TEXT NOT NULL, number INTEGER NOT NULL, comment INTEGER NOT NULL, in_thread INTEGER NOT NULL DEFAULT 0, PRIMARY KEY (repository, number, comment) ) STRICT;
+CREATE TABLE jobs ( repository TEXT NOT NULL, number INTEGER NOT NULL, task TEXT NOT NULL, person INTEGER NOT NULL, comment INTEGER NOT NULL, head TEXT NOT NULL, triggers INTEGER NOT NULL DEFAULT 1, since INTEGER NOT NULL, not_before INTEGER NOT NULL DEFAULT 0, reason TEXT NOT NULL DEFAULT '', need INTEGER NOT NULL DEFAULT 0, failures INTEGER NOT NULL DEFAULT 0, timed_out INTEGER NOT NULL DEFAULT 0, lease TEXT NOT NULL DEFAULT '', leased_until INTEGER NOT NULL DEFAULT 0, in_thread INTEGER NOT NULL DEFAULT 0, PRIMARY KEY (repository, number, task) ) STRICT;
+CREATE TABLE ledger ( id INTEGER PRIMARY KEY AUTOINCREMENT, repository TEXT NOT NULL, number INTEGER NOT NULL, task TEXT NOT NULL, person INTEGER NOT NULL, head TEXT NOT NULL DEFAULT '', engine TEXT NOT NULL, model TEXT NOT NULL, mode TEXT NOT NULL, billing TEXT NOT NULL, started INTEGER NOT NULL, ended INTEGER NOT NULL DEFAULT 0, estimate INTEGER NOT NULL DEFAULT 0, reserved INTEGER NOT NULL DEFAULT 0, requests INTEGER NOT NULL DEFAULT 0, input INTEGER NOT NULL DEFAULT 0, cached INTEGER NOT NULL DEFAULT 0, output INTEGER NOT NULL DEFAULT 0, cost_usd REAL NOT NULL DEFAULT 0, measured INTEGER NOT NULL DEFAULT 0, result TEXT NOT NULL DEFAULT '', traced INTEGER NOT NULL DEFAULT 0 ) STRICT;
+CREATE INDEX ledger_by_end ON ledger (ended);
+CREATE INDEX ledger_by_pull ON ledger (repository, number);
+CREATE TABLE comments ( entry INTEGER NOT NULL REFERENCES ledger, comment INTEGER NOT NULL, PRIMARY KEY (entry, comment) ) STRICT, WITHOUT ROWID;
+CREATE INDEX comments_by_id ON comments (comment);
+CREATE TABLE contents ( entry INTEGER PRIMARY KEY REFERENCES ledger, content TEXT NOT NULL ) STRICT;
+CREATE TABLE trips ( at INTEGER NOT NULL, until INTEGER NOT NULL ) STRICT;
+INSERT INTO repositories VALUES ('org/app', 1000, 2000, 3000, 'a problem');
+INSERT INTO pulls VALUES ('org/app', 1, 1, 1, 'aaaa', 0, 'release/1'), ('org/app', 2, 0, 0, 'bbbb', 9000, ''), ('org/app', 3, 1, 0, 'cccc', 0, '?');
+INSERT INTO greens VALUES ('org/app', '#1', 1, 'release/1'), ('org/app', 'aaaa', 1, 'release/1');
+INSERT INTO heard VALUES (501, 'review');
+INSERT INTO reactions VALUES ('org/app', 1, 501, 1);
+INSERT INTO jobs VALUES ('org/app', 1, 'review', 42, 501, 'aaaa', 2, 4000, 5000, 'a reason', 300, 1, 1, 'lease', 6000, 1);
+INSERT INTO ledger VALUES (7, 'org/app', 2, 'review', 42, 'bbbb', 'codex', 'scripted', 'economy', 'login', 7000, 8000, 300, 900, 2, 400, 100, 50, 0.25, 1, 'ACCEPT (reviewed)', 1);
+INSERT INTO comments VALUES (7, 601), (7, 602);
+INSERT INTO contents VALUES (7, 'a report');
+INSERT INTO trips VALUES (8000, 9500);
