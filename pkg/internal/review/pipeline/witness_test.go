@@ -206,11 +206,12 @@ func (s *story) contested(c *content) bool {
 // crowded reports whether the record may have given up cached results, to keep its blockers.
 // It holds about 1,700 of those, and an unfinished round has each twice: in a result, and in its outcome.
 func (s *story) crowded() bool {
-	n := 0
+	var defects []int
 	for _, run := range s.workers {
-		n += len(run.blocked)
+		defects = append(defects, run.blocked...)
 	}
-	return n > 800
+	slices.Sort(defects)
+	return len(slices.Compact(defects)) > 800
 }
 
 // upheld notes the open blockers that a unit did not let go.
