@@ -109,11 +109,14 @@ func openCheckout(repo *git.Repo) (*os.Root, error) {
 }
 
 func drafts(options Options, server Server, exclude []string) []draft {
+	// The schema is this program's own. A copy that --action names may be private, or on another server.
+	own, _ := ownAction(version.String(), version.Commit())
 	values := struct {
 		Options
 		Server
 		Exclude []string
-	}{options, server, exclude}
+		Source  string
+	}{options, server, exclude, strings.Replace(own, "@", "/", 1)}
 	fill := func(name string) string {
 		var out strings.Builder
 		if err := templates.ExecuteTemplate(&out, name, values); err != nil {

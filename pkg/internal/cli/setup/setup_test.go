@@ -204,6 +204,14 @@ func TestOnlyAReleaseNamesItsTag(t *testing.T) {
 	}
 }
 
+func TestTheSchemaIsThisBuildsAndNotAReleases(t *testing.T) {
+	repo := checkout(t)
+	_, ref, _ := strings.Cut(must(Init(t.Context(), repo, host.Address{}, Options{})).Action, "@")
+	if config := read(repo.Root(), policyDir+"config.yml"); !strings.Contains(config, "/org/review/"+ref+"/schema/config.schema.json\n") {
+		t.Errorf("the workflows name %s, and config.yml is:\n%s", ref, config)
+	}
+}
+
 func TestSkillIsUpdatedUntilItIsEdited(t *testing.T) {
 	repo := checkout(t)
 	name := must(InstallSkill(repo, "claude")).Path

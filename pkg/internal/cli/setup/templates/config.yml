@@ -1,4 +1,4 @@
-# yaml-language-server: $schema=https://raw.githubusercontent.com/org/review/v1/schema/config.schema.json
+# yaml-language-server: $schema=https://raw.githubusercontent.com/<% .Source %>/schema/config.schema.json
 #
 # The files in this directory are read from the default branch. policy.md goes to
 # every pass as it is: write there what must never break. To tell one pass
