@@ -170,10 +170,6 @@ func choose[T ~string](into *T, text []byte, choices ...string) error {
 
 // ParseFile reads config.yml. Its errors name the line.
 func ParseFile(name string, data []byte) (File, error) {
-	file := DefaultFile()
-	if err := DecodeYAML(name, data, &file); err != nil {
-		return DefaultFile(), err
-	}
-	file.Warnings = narrowPatterns(name, data)
-	return file, nil
+	layer, err := ParseLayer(name, data)
+	return layer.File, err
 }

@@ -20,15 +20,16 @@ type Layer struct {
 	patterns []typedPattern
 }
 
-// ParseLayer is ParseFile for a file that is to be merged.
+// ParseLayer reads a config.yml that is to be merged. With an error, it has the defaults.
 func ParseLayer(name string, data []byte) (Layer, error) {
-	file, err := ParseFile(name, data)
-	layer := Layer{File: file}
-	if err != nil {
-		return layer, err
+	layer := Layer{File: DefaultFile()}
+	if err := DecodeYAML(name, data, &layer.File); err != nil {
+		return Layer{File: DefaultFile()}, err
 	}
-	layer.patterns = typedPatterns(name, data)
-	for pair := range slices.Chunk(topNode(data).Content, 2) {
+	top := topNode(data)
+	layer.patterns = typedPatterns(name, top)
+	layer.Warnings = narrowPatterns(layer.patterns)
+	for pair := range slices.Chunk(top.Content, 2) {
 		if pair[1].Tag != "!!null" {
 			layer.keys = append(layer.keys, pair[0].Value)
 		}

@@ -21,7 +21,7 @@ type typedPattern struct {
 }
 
 // typedPatterns finds every Glob in a valid config.yml, under whichever key.
-func typedPatterns(name string, data []byte) (found []typedPattern) {
+func typedPatterns(name string, top *yaml.Node) (found []typedPattern) {
 	var visit func(key string, node *yaml.Node, t reflect.Type)
 	visit = func(key string, node *yaml.Node, t reflect.Type) {
 		switch node = cmp.Or(node.Alias, node); {
@@ -48,13 +48,13 @@ func typedPatterns(name string, data []byte) (found []typedPattern) {
 			}
 		}
 	}
-	visit("", topNode(data), reflect.TypeFor[File]())
+	visit("", top, reflect.TypeFor[File]())
 	return found
 }
 
 // narrowPatterns warns of each pattern that plainly matches less than it would in .gitignore.
-func narrowPatterns(name string, data []byte) (warnings []string) {
-	for _, p := range typedPatterns(name, data) {
+func narrowPatterns(patterns []typedPattern) (warnings []string) {
+	for _, p := range patterns {
 		if advice := adviceOn(p.text); advice != "" {
 			warnings = append(warnings, fmt.Sprintf("%s: %q %s", p.place, p.text, advice))
 		}

@@ -6,14 +6,15 @@ import (
 	"io/fs"
 	"maps"
 
+	"github.com/org/review/pkg/internal/change/rules"
 	"github.com/org/review/pkg/internal/config"
 	"github.com/org/review/pkg/internal/review"
 )
 
 // policyHash covers the whole policy directory, not only the files in use: a
 // rejection stands whoever the reviewers, so naming other passes must not lift it.
-// Of the rules that have a scope, it covers those that are about these files.
-func (p *Prepared) policyHash(ctx context.Context, files []review.File) (string, error) {
+// Of the rules that were found for these files, it covers those that are about them.
+func (p *Prepared) policyHash(ctx context.Context, files []review.File, found rules.Set) (string, error) {
 	dir, err := p.directoryHash(ctx)
 	if err != nil {
 		return "", err
@@ -31,9 +32,7 @@ func (p *Prepared) policyHash(ctx context.Context, files []review.File) (string,
 			parts = append(parts, f.Path())
 		}
 	}
-	paths := reviewedPaths(files)
-	found, err := p.configuration.Rules(ctx, p.Repo, p.Change.Commits.Policy, paths)
-	return review.Hash(append(parts, found.Set.For(paths).Hashes()...)...), err
+	return review.Hash(append(parts, found.For(reviewedPaths(files)).Hashes()...)...), nil
 }
 
 // directoryHash identifies the policy directory, less the `rules` in its config.yml.

@@ -113,11 +113,16 @@ func (c Configuration) Prompts(ctx context.Context, repo *git.Repo, commit strin
 	return project, focus, "", err
 }
 
-func (p *Prepared) loadPrompts(ctx context.Context) (err error) {
-	commit, where := p.Change.Commits.Policy, "on the base branch"
+// promptsAt returns the commit that the repository's own prompts are read from, and words for it.
+func (p *Prepared) promptsAt() (commit, where string) {
 	if p.Inputs.PolicySource == config.FromMerge {
-		commit, where = p.Change.Commits.Merge, "in the merge commit"
+		return p.Change.Commits.Merge, "in the merge commit"
 	}
+	return p.Change.Commits.Policy, "on the base branch"
+}
+
+func (p *Prepared) loadPrompts(ctx context.Context) (err error) {
+	commit, where := p.promptsAt()
 	if len(p.configuration.Shared) > 0 {
 		where += ", and in the shared policy"
 	}

@@ -76,14 +76,14 @@ func Compare(ctx context.Context, repo *git.Repo, with Configuration, commits re
 	p.Passes = config.Deepen(file.PassPaths.Select(passes, c.Files), in, file, labels, c.Files)
 	c.Batches, p.shown = p.batch(p.diff)
 	c.Hashes = review.Hashes{Content: review.ContentHash(c.Files), Reviewers: reviewer.Fingerprint(p.Passes, in)}
-	found, err := p.configuration.Rules(ctx, repo, commits.Policy, reviewedPaths(c.Files))
+	found, err := p.readRules(ctx, c.Files)
 	if err != nil {
 		return nil, err
 	}
 	p.rules = found.Set
 	c.ConfigPath, c.RuleNotes = in.PolicyPath(config.FileName), slices.Concat(found.Notes, noRoom(p.fitRules(), file.RuleRoom()))
 	p.Warnings = append(p.Warnings, c.RuleNotes...)
-	if c.Hashes.Policy, err = p.policyHash(ctx, c.Files); err != nil {
+	if c.Hashes.Policy, err = p.policyHash(ctx, c.Files, p.rules); err != nil {
 		return nil, err
 	}
 	c.Owned, err = p.ownership(ctx)

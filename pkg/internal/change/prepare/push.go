@@ -43,8 +43,12 @@ func (p *Prepared) Push(ctx context.Context, previous review.Commits, hashes rev
 	if err != nil {
 		return nil, err
 	}
+	found, err := p.readRules(ctx, e.files)
+	if err != nil {
+		return nil, err
+	}
 	// If today's policy gives that round's own hashes again, it had this policy and left out no more.
-	policy, err := p.policyHash(ctx, e.files)
+	policy, err := p.policyHash(ctx, e.files, found.Set)
 	if err != nil {
 		return nil, err
 	}

@@ -47,6 +47,11 @@ func (c Configuration) Project(ctx context.Context, repo *git.Repo, commit strin
 	return set, err
 }
 
+// readRules returns the rules that can be about some files, as the default branch has them.
+func (p *Prepared) readRules(ctx context.Context, files []review.File) (rules.Found, error) {
+	return p.configuration.Rules(ctx, p.Repo, p.Change.Commits.Policy, reviewedPaths(files))
+}
+
 // reviewedPaths lists the old and the new path of each file that the passes get.
 func reviewedPaths(files []review.File) (paths []string) {
 	for _, f := range files {
@@ -97,9 +102,14 @@ func noRoom(left rules.Set, room int) []string {
 
 // addRules gives a brief the rules for its batches, with links into the repository at that address.
 func (p *Prepared) addRules(ctx context.Context, brief *reviewer.Brief, repository string) error {
-	files, commits := p.Change.Files, p.Change.Commits
+	files, given := p.Change.Files, slices.Clone(p.rules)
 	if push := brief.Work.Push; push != nil {
 		files = slices.Concat(files, push.Files) // a push can take a file out of the change
+		found, err := p.readRules(ctx, files)
+		if err != nil {
+			return err
+		}
+		given = found.Set
 	}
 	for i, batch := range p.Change.Batches {
 		// An open blocker can be in a file that the push left alone. Without the
@@ -114,10 +124,6 @@ func (p *Prepared) addRules(ctx context.Context, brief *reviewer.Brief, reposito
 		}
 		brief.Batches[i].Paths = pathsOf(files, named)
 	}
-	found, err := p.configuration.Rules(ctx, p.Repo, commits.Policy, reviewedPaths(files))
-	if err != nil {
-		return err
-	}
 	link := func(set rules.Set, commit string) rules.Set {
 		for i, passage := range set {
 			if onDisk := passage.Kind == rules.Configured && p.Inputs.LocalPolicy != nil; passage.URL == "" && !onDisk {
@@ -126,12 +132,9 @@ func (p *Prepared) addRules(ctx context.Context, brief *reviewer.Brief, reposito
 		}
 		return set
 	}
-	projectAt := commits.Policy
-	if p.Inputs.PolicySource == config.FromMerge {
-		projectAt = commits.Merge
-	}
+	projectAt, _ := p.promptsAt()
 	project, err := p.configuration.Project(ctx, p.Repo, projectAt)
-	brief.Rules, brief.Project = link(found.Set, commits.Policy), link(project, projectAt)
+	brief.Rules, brief.Project = link(given, p.Change.Commits.Policy), link(project, projectAt)
 	return err
 }
 

@@ -156,9 +156,9 @@ func (a *audit) checkTargets() []Finding {
 func (a *audit) listedProblems() (found []Finding) {
 	const most = 3
 	var troubled []string
-	rest := Fine
+	rest, said := Fine, a.checkSkip()
 	for _, listed := range a.targets.value.listed.value {
-		problems := listed.branchProblems(a.checkSkip())
+		problems := listed.branchProblems(said)
 		if len(problems) > 0 {
 			troubled = append(troubled, listed.name)
 		}
