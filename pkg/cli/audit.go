@@ -104,11 +104,7 @@ func (cmd auditCommand) printReport(c console, report audit.Report) {
 func (cmd auditCommand) organization(ctx context.Context, c console, settings audit.Settings) error {
 	progress := c.startProgress()
 	// A large organisation takes more requests than a token has in an hour.
-	settings.Options = github.Options{MaxWait: 65 * time.Minute, OnRetry: func(reason string, pause time.Duration) {
-		if pause >= time.Second {
-			progress.say(fmt.Sprintf("%s; waiting %s", reason, pause.Round(time.Second)))
-		}
-	}}
+	settings.Options = github.Options{MaxWait: 65 * time.Minute, OnRetry: progress.waiting}
 	name, _, _ := strings.Cut(settings.Server.Name, "/")
 	report, err := audit.New(settings).Organization(ctx, name, progress.info)
 	progress.stop()

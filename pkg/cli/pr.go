@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/org/review/pkg/internal/base/text"
@@ -37,7 +36,7 @@ func (cmd prCommand) Run(ctx context.Context, c console) error {
 	if err != nil {
 		return err
 	}
-	name := cmp.Or(strings.TrimPrefix(pull.Server+"/"+pull.Repository, "/"), cmd.Repo)
+	name := cmp.Or(pull.Repo(), cmd.Repo)
 	repo, err := host.Find(ctx, ".", host.Flags{Repo: name, GitHubToken: string(cmd.GitHubToken)}, c.env)
 	if err != nil {
 		return err
@@ -83,7 +82,7 @@ func (cmd prCommand) heedGate(ctx context.Context, p pipeline.Pipeline, number i
 		return status.Status{}, nil
 	}
 	concerns := memory.Concerns(reading.State)
-	if passes, _ := cmd.ParsePasses(); !hasModel(passes) || len(concerns.Entries)+len(concerns.Withdrawn) == 0 { // the inputs are checked
+	if passes, _ := cmd.ParsePasses(); !review.HasModel(passes) || len(concerns.Entries)+len(concerns.Withdrawn) == 0 { // the inputs are checked
 		return status.Of(reading), nil
 	}
 	progress.say(concernsOf(pr, reading.State))

@@ -82,6 +82,13 @@ func (p *progress) info(message string) {
 
 func (p *progress) warn(message string) { p.say("warning: " + message) }
 
+// waiting tells of a pause before a request is repeated, if it is long enough to notice.
+func (p *progress) waiting(reason string, pause time.Duration) {
+	if pause >= time.Second {
+		p.say(fmt.Sprintf("%s; waiting %s", reason, pause.Round(time.Second)))
+	}
+}
+
 // say prints a line that stays.
 func (p *progress) say(message string) {
 	p.mu.Lock()

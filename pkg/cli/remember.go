@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -36,7 +35,7 @@ func (cmd *localCommand) memory(ctx context.Context, c console, progress *progre
 		Name:  []string{checkout.Root(), checkout.Branch(), cmd.Base, string(cmd.Engine), cmd.Model, string(cmd.Passes)},
 		Fresh: cmd.Fresh, Warn: progress.warn,
 	}
-	if passes, _ := cmd.ParsePasses(); hasModel(passes) { // the inputs are checked
+	if passes, _ := cmd.ParsePasses(); review.HasModel(passes) { // the inputs are checked
 		if o.Gate, err = cmd.gateHistory(ctx, c, checkout, progress); err != nil && ctx.Err() == nil {
 			progress.say("going on without the pull request's findings: " + err.Error())
 		}
@@ -51,11 +50,6 @@ func (cmd *localCommand) memory(ctx context.Context, c console, progress *progre
 	}
 	o.Dir = filepath.Join(cache, "codex-review", "local")
 	return memory.Open(ctx, o)
-}
-
-// hasModel reports whether any pass can answer for a model's blocker.
-func hasModel(passes []review.Pass) bool {
-	return slices.ContainsFunc(passes, func(p review.Pass) bool { return !p.Static() })
 }
 
 // gateHistory returns the history of the branch's open pull request, which is empty if there is none.

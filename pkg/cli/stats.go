@@ -62,11 +62,7 @@ func (cmd statsCommand) collect(ctx context.Context, env func(string) string, pr
 	if err = cmp.Or(err, server.NeedToken()); err != nil {
 		return stats.Report{}, err
 	}
-	options := github.Options{APIURL: server.APIURL, Token: server.Token, OnRetry: func(reason string, pause time.Duration) {
-		if pause >= time.Second {
-			progress.say(fmt.Sprintf("%s; waiting %s", reason, pause.Round(time.Second)))
-		}
-	}}
+	options := github.Options{APIURL: server.APIURL, Token: server.Token, OnRetry: progress.waiting}
 	q.Client = func(repository string) (*github.Client, error) {
 		options.Repository = repository
 		return github.New(options)

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"strings"
 
 	"github.com/org/review/pkg/internal/base/fault"
 	"github.com/org/review/pkg/internal/change/git"
@@ -87,7 +86,7 @@ func (c console) findPull(ctx context.Context, checkout *git.Repo, named string,
 			return p, pr, err
 		}
 	}
-	flags.Repo = cmp.Or(strings.TrimPrefix(pull.Server+"/"+pull.Repository, "/"), flags.Repo)
+	flags.Repo = cmp.Or(pull.Repo(), flags.Repo)
 	repo, err := host.Find(ctx, ".", flags, c.env)
 	if err != nil {
 		return p, pr, err

@@ -105,7 +105,7 @@ func (p PassPaths) Select(passes []review.Pass, files []review.File) []review.Pa
 		globs, limited := p[strings.ToLower(pass.Name)]
 		return limited && !slices.ContainsFunc(files, func(f review.File) bool { return globs.MatchSide(f.Old) || globs.MatchSide(f.New) })
 	})
-	if !slices.ContainsFunc(kept, func(pass review.Pass) bool { return !pass.Static() }) {
+	if !review.HasModel(kept) {
 		return passes
 	}
 	return kept

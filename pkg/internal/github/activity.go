@@ -100,10 +100,8 @@ func (c *Client) walkActivity(ctx context.Context, since time.Time, visit func(A
 			return pages, c.explain(err, readIssues, "read the pull requests of %s", c.fullName())
 		}
 		if limit := data.RateLimit; limit != nil && limit.Remaining < sparePoints {
-			f := fault.New("GitHub's rate limit for this token is nearly used up, until %s", limit.ResetAt.UTC().Format("2006-01-02 15:04:05 UTC")).
-				Of(fault.RateLimit).Hintf("try again after that time, or use an App's token, which has a limit of its own")
-			f.Until = limit.ResetAt
-			return pages, f
+			f := fault.New("GitHub's rate limit for this token is nearly used up, until %s", limit.ResetAt.UTC().Format("2006-01-02 15:04:05 UTC"))
+			return pages, limited(f, limit.ResetAt)
 		}
 		for _, n := range page.Nodes {
 			if n.UpdatedAt.Before(since) {

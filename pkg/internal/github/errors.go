@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"time"
 
 	gogithub "github.com/google/go-github/v66/github"
 
@@ -97,6 +98,12 @@ func says(err error, phrases ...string) bool {
 	return false
 }
 
+// limited marks a fault as that of a rate limit, which lasts until then.
+func limited(f *fault.Error, until time.Time) *fault.Error {
+	f.Until = until
+	return f.Of(fault.RateLimit).Hintf("try again after that time, or use an App's token, which has a limit of its own")
+}
+
 // explain turns a call's error into a fault, and nil into nil. The format
 // completes "cannot …".
 func (c *Client) explain(err error, needs permission, format string, args ...any) error {
@@ -105,10 +112,7 @@ func (c *Client) explain(err error, needs permission, format string, args ...any
 	}
 	doing := fmt.Sprintf(format, args...)
 	if limit, ok := errors.AsType[*limitError](err); ok {
-		f := fault.New("cannot %s: %w", doing, limit).Of(fault.RateLimit).
-			Hintf("try again after that time, or use an App's token, which has a limit of its own")
-		f.Until = limit.until
-		return f
+		return limited(fault.New("cannot %s: %w", doing, limit), limit.until)
 	}
 	if r := refusalOf(err); r != nil {
 		return fault.New("cannot %s: %w", doing, r).Hintf("%s", c.remedy(r, needs)).Quoting(detail(r))

@@ -112,3 +112,12 @@ func (pr PullRequest) OwnBranch() bool {
 
 // IntoDefault reports whether the pull request targets the default branch.
 func (pr PullRequest) IntoDefault() bool { return pr.Target == pr.Repository.DefaultBranch }
+
+// StoredTarget is the target as records keep it: "" for the default branch, so that a new
+// name for that branch changes no target.
+func (pr PullRequest) StoredTarget() string {
+	if pr.IntoDefault() {
+		return ""
+	}
+	return pr.Target
+}

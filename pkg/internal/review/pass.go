@@ -1,5 +1,7 @@
 package review
 
+import "slices"
+
 // A Pass is one reviewer's look at the whole change.
 type Pass struct {
 	Name   string `json:"name"`
@@ -13,6 +15,11 @@ const StaticEngine = "static"
 // Static reports whether the pass has no model. Such a pass takes the change in
 // one unit, and answers only for its own findings.
 func (p Pass) Static() bool { return p.Engine == StaticEngine }
+
+// HasModel reports whether a model runs any of the passes.
+func HasModel(passes []Pass) bool {
+	return slices.ContainsFunc(passes, func(p Pass) bool { return !p.Static() })
+}
 
 // A Task is a unit, with the open blockers that it must answer for.
 type Task struct {

@@ -162,7 +162,7 @@ func (a *attempt) review(ctx context.Context, p pipeline.Pipeline, target pipeli
 	}
 	if result.Outcome.Status == review.Accept {
 		// Another pull request with this commit may have begun a review meanwhile, but this status is the later.
-		if err := a.Store.Reviewing(a.Pull, pr.Head, store.TargetOf(pr)); err != nil {
+		if err := a.Store.Reviewing(a.Pull, pr.Head, pr.StoredTarget()); err != nil {
 			result.Outcome.Failure, result.Published = fault.From(err), false
 		}
 	}

@@ -25,7 +25,7 @@ func (a *attempt) screen(ctx context.Context, p pipeline.Pipeline, target pipeli
 			return pr, err
 		}
 	}
-	return pr, a.Store.Reviewing(a.Pull, pr.Head, store.TargetOf(pr))
+	return pr, a.Store.Reviewing(a.Pull, pr.Head, pr.StoredTarget())
 }
 
 // takeBack is the whole of a job that withdraws.
@@ -39,7 +39,7 @@ func (a *attempt) takeBack(ctx context.Context, p pipeline.Pipeline) error {
 
 // withdraw takes back any green that the pull request has from another target.
 func (a *attempt) withdraw(ctx context.Context, p pipeline.Pipeline, pr review.PullRequest) error {
-	stale, err := a.Store.Stale(a.Pull, pr.Head, store.TargetOf(pr))
+	stale, err := a.Store.Stale(a.Pull, pr.Head, pr.StoredTarget())
 	if err != nil || !stale.Pull && !stale.Commit {
 		return err
 	}

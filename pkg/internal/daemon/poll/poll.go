@@ -110,7 +110,7 @@ func (p Poller) place(ctx context.Context, r store.Repository) error {
 }
 
 func stateOf(pr review.PullRequest) store.State {
-	return store.State{Open: pr.Open, Ready: gate.Eligible(pr, pr.Head) == nil, Head: pr.Head, Merged: !pr.Merged.IsZero(), Target: store.TargetOf(pr)}
+	return store.State{Open: pr.Open, Ready: gate.Eligible(pr, pr.Head) == nil, Head: pr.Head, Merged: !pr.Merged.IsZero(), Target: pr.StoredTarget()}
 }
 
 func later(a, b time.Time) time.Time {

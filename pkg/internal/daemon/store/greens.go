@@ -1,19 +1,6 @@
 package store
 
-import (
-	"strconv"
-
-	"github.com/org/review/pkg/internal/review"
-)
-
-// TargetOf is a pull request's target as the store has it: "" for the default branch,
-// so that a new name for that branch changes no target.
-func TargetOf(pr review.PullRequest) string {
-	if pr.IntoDefault() {
-		return ""
-	}
-	return pr.Target
-}
+import "strconv"
 
 // Stale tells where a pull request may show a green that was earned against another target.
 type Stale struct {

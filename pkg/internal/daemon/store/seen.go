@@ -21,7 +21,7 @@ type State struct {
 	Ready  bool
 	Head   string
 	Merged bool
-	// Target is as [TargetOf] gives it.
+	// Target is as review.PullRequest.StoredTarget gives it.
 	Target string
 }
 

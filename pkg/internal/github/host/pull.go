@@ -15,6 +15,9 @@ type Pull struct {
 	Number             int
 }
 
+// Repo is its repository as --repo takes it, or "".
+func (p Pull) Repo() string { return strings.TrimPrefix(p.Server+"/"+p.Repository, "/") }
+
 var (
 	pullURL  = regexp.MustCompile(`^((?i:https?://)?[^/\s]+)/([\w.-]+/[\w.-]+)/pulls?/(\d{1,9})(?:[/?#]\S*)?$`)
 	pullName = regexp.MustCompile(`^(?:(?:([^/\s]+)/)?([\w.-]+/[\w.-]+)#|#?)(\d{1,9})$`)

@@ -56,9 +56,7 @@ type Head struct {
 
 // Into returns the head with the pull request's target.
 func (h Head) Into(pr review.PullRequest) Head {
-	if h.Target = pr.Target; pr.IntoDefault() {
-		h.Target = ""
-	}
+	h.Target = pr.StoredTarget()
 	return h
 }
 
